@@ -14,7 +14,7 @@ EXIT_INTERRUPTED = 130
 def run_commands(
     program: str, description: str, commands: Sequence[ModuleType], argv: Sequence[str] | None
 ) -> int:
-    """Each command is a module, named as typed, with a docstring, `add_arguments(parser)` and `run(arguments)`.
+    """A command is a module, named as typed, with a docstring, `add_arguments(parser)` and `run(arguments)`.
 
     `run` returns an exit code, or None for success. It does its own heavy imports, to keep `--help` quick.
     """
