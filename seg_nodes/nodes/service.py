@@ -1,0 +1,79 @@
+"""What the three segmentation nodes share: a service that always answers, and an optional stream."""
+
+import time
+import traceback
+from abc import ABC, abstractmethod
+from typing import Any
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from plume_common.errors import InputError
+from plume_common.nodes.base import ManagedNode
+from seg_nodes.nodes.settings import StreamSettings
+
+_WARNING_PERIOD_S = 5.0
+
+
+class SegmenterNode(ManagedNode, ABC):
+    """The node `<subject>_segmenter`, which serves `segment_<subject>`.
+
+    The request has a field `<subject>`, and the reply has `success` and `message`. A subclass declares
+    its settings and then calls `start_serving`.
+    """
+
+    subject: str
+    service_type: Any
+
+    def __init__(self) -> None:
+        super().__init__(f"{self.subject}_segmenter")
+        self._stream = self.declare_settings(StreamSettings)
+
+    @abstractmethod
+    def warm_up(self) -> None:
+        """Run every compiled kernel once, so that the first request is as quick as the rest."""
+
+    @abstractmethod
+    def segment(self, request: Any, response: Any) -> str:
+        """Fill the reply and return a one-line summary, or raise `InputError`."""
+
+    def stream_output(self, response: Any) -> Any:
+        """The message that the stream publishes for a reply. It must accept an empty reply."""
+        return response.labels
+
+    def start_serving(self) -> None:
+        self.check_parameter_names()  # before the slow part, and before any client can see the service
+        self.get_logger().info("warming up; the first start after an install compiles, and takes longer")
+        self.warm_up()
+        service = self.create_service(self.service_type, f"segment_{self.subject}", self._answer)
+        if self._stream.stream:
+            self._start_stream()
+        self.get_logger().info(f"serving {self.resolve_service_name(service.srv_name)}")
+
+    def _start_stream(self) -> None:
+        input_type = type(getattr(self.service_type.Request(), self.subject))
+        output_type = type(self.stream_output(self.service_type.Response()))
+        reliable = self._stream.stream_reliable
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        newest_only = QoSProfile(depth=1, reliability=reliability)
+        self._publisher = self.create_publisher(output_type, "~/labels", 1)
+        self.create_subscription(input_type, self.subject, self._on_frame, newest_only)
+
+    def _on_frame(self, frame: Any) -> None:
+        request = self.service_type.Request(**{self.subject: frame})
+        response = self._answer(request, self.service_type.Response())
+        if response.success:
+            self._publisher.publish(self.stream_output(response))
+
+    def _answer(self, request: Any, response: Any) -> Any:
+        started = time.perf_counter()
+        try:
+            summary = self.segment(request, response)
+        except InputError as error:
+            self.get_logger().warning(f"refused: {error}", throttle_duration_sec=_WARNING_PERIOD_S)
+            return self.service_type.Response(success=False, message=str(error))
+        except Exception as error:  # a fault of ours must not leave this client, or the next, waiting
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=_WARNING_PERIOD_S)
+            return self.service_type.Response(success=False, message=f"internal error: {error!r}")
+        response.success = True
+        response.message = f"{summary} in {1000 * (time.perf_counter() - started):.0f} ms"
+        return response
