@@ -1,0 +1,19 @@
+"""Settings of a search."""
+
+from dataclasses import dataclass
+
+from plume_common.settings import Settings, setting
+
+STRATEGIES = ("posterior", "paper", "raster", "surge_cast")
+WIND_CONVENTIONS = ("downwind", "upwind", "compass_from", "compass_to")
+
+
+@dataclass(frozen=True)
+class SearchSettings(Settings):
+    strategy: str = setting("posterior", "How waypoints are chosen.", choices=STRATEGIES)
+    seed: int = setting(0, "The same seed and readings give the same search.", low=0, high=2**32 - 1)
+    time_budget_s: float = setting(
+        600.0, "Reading time within which the search settles on a status.", unit="s", low=10, high=1e6
+    )
+    speed_m_s: float = setting(0.3, "Travel speed that plans assume.", unit="m/s", low=0.01, high=20)
+    seeding: str = setting("density", "How fuzzy c-means is started.", choices=("density", "random"))

@@ -1,0 +1,55 @@
+"""Metal-oxide sensors on a 10-bit ADC: slow, unequal, drifting and noisy."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from plume_locator.sensing import mq3
+from plume_locator.sim.scenario import Scenario, log_uniform
+
+FULL_SCALE_COUNTS = 1023
+SATURATING_COUNTS = 200  # where the "saturating" world's amplifier tops out: about 15 times clean air
+DRIFT_TIME_S = 300.0
+
+
+class MoxSensors:
+    def __init__(self, scenario: Scenario) -> None:
+        rng = scenario.random("sensors")
+        # Sensors differ in what follows the gas with a first-order lag: concentration, or conductance.
+        lag_exponent = float(rng.choice([1.0, -1 / mq3.CURVE_EXPONENT]))
+        top_counts = SATURATING_COUNTS if scenario.settings.world == "saturating" else FULL_SCALE_COUNTS
+        count = len(scenario.sensor_heights_m or [None])
+        self._sensors = [_MoxSensor(stream, lag_exponent, top_counts) for stream in rng.spawn(count)]
+
+    def read(self, ppm: Iterable[float], dt_s: float) -> list[int]:
+        """Each sensor's ADC counts after `dt_s` in the given concentration."""
+        return [sensor.read(float(level), dt_s) for sensor, level in zip(self._sensors, ppm, strict=True)]
+
+
+class _MoxSensor:
+    def __init__(self, rng: np.random.Generator, lag_exponent: float, top_counts: int) -> None:
+        self._rng = rng
+        self._lag_exponent = lag_exponent
+        self._top_counts = top_counts
+        self._rise_s = rng.uniform(1, 5)
+        self._recovery_s = rng.uniform(5, 20)
+        self._gain = log_uniform(rng, 0.7, 1.4)
+        self._clean_air_resistance = mq3.TYPICAL_CLEAN_AIR_RESISTANCE * log_uniform(rng, 0.7, 1.4)
+        self._drift_size = rng.uniform(0.03, 0.2)
+        self._drift = rng.standard_normal()
+        self._noise_counts = rng.uniform(0.3, 1.2)
+        self._noise_share = rng.uniform(0.0, 0.02)
+        self._state = 1.0
+
+    def read(self, ppm: float, dt_s: float) -> int:
+        normal = self._rng.standard_normal
+        self._drift += normal() * math.sqrt(2 * dt_s / DRIFT_TIME_S) - self._drift * dt_s / DRIFT_TIME_S
+        target = (1 + self._gain * ppm / mq3.CLEAN_AIR_PPM) ** self._lag_exponent
+        lag_s = self._rise_s if target > self._state else self._recovery_s
+        self._state += (target - self._state) * -math.expm1(-dt_s / lag_s)
+        times_clean_air = self._state ** (1 / self._lag_exponent) + math.expm1(self._drift_size * self._drift)
+        sensed_ppm = mq3.CLEAN_AIR_PPM * times_clean_air * math.exp(self._noise_share * normal())
+        resistance = mq3.resistance_from_ppm(sensed_ppm, self._clean_air_resistance)
+        counts = mq3.counts_from_resistance(resistance, FULL_SCALE_COUNTS) + self._noise_counts * normal()
+        return min(max(round(counts), 0), self._top_counts)
