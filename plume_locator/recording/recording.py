@@ -1,0 +1,23 @@
+"""What every kind of file is read into."""
+
+from dataclasses import dataclass, field
+
+from plume_locator.search.estimate import Point
+from plume_locator.search.readings import Readings
+from plume_locator.search.trace import Step
+
+Bounds = tuple[Point, Point]
+
+
+@dataclass(frozen=True)
+class Recording:
+    readings: Readings
+    bounds: Bounds | None = None  # of the live search
+    steps: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was left out or assumed; show them to the user
+    sensor_names: list[str] = field(default_factory=list)  # by sensor number, where the file names them
+    frame_id: str = ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
