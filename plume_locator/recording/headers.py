@@ -19,6 +19,10 @@ UNITS = {
 }
 
 
+def _vocabulary(words: str) -> set[str]:
+    return set(words.split())
+
+
 def _table(spellings: dict[str, str]) -> dict[str, str]:
     return {word: meaning for meaning, words in spellings.items() for word in words.split()}
 
@@ -74,9 +78,9 @@ _WHOLE_NAMES = _table(
         "node nodeid device deviceid station stationid probe",
     }
 )
-_FILLERS = set(
+_FILLERS = _vocabulary(
     "pos position pose coord coordinate location loc axis robot drone uav odom map local field "
-    "sensor gps utm utc unix header of the".split()
+    "sensor gps utm utc unix header of the"
 )
 _CHEMICAL = r"mq\d+|tgs\d+|ch4|co2|h2s|nh3|no2|so2"
 _GAS_WORDS = re.compile(
@@ -85,12 +89,12 @@ _GAS_WORDS = re.compile(
 )
 _RAW_WORDS = {"raw", "adc", "counts", "analog", "volts", "voltage", "mv"}
 _NUMBERED_WORDS = {"s", "a", "ch", "channel"}
-_NOT_GAS_WORDS = set(
+_NOT_GAS_WORDS = _vocabulary(
     "temp temperature humidity rh pressure battery yaw heading theta roll pitch speed wind id index row seq "
-    "std sd stdev var variance err error flag baseline background rs ohm ohms kohm resistance ratio".split()
+    "std sd stdev var variance err error flag baseline background rs ohm ohms kohm resistance ratio"
 )
-_PLACE_WORDS = set(
-    "left right front rear back low lower high upper top bottom mid middle centre center a b l r".split()
+_PLACE_WORDS = _vocabulary(
+    "left right front rear back low lower high upper top bottom mid middle centre center a b l r"
 )
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _HEIGHT = re.compile(r"(?<![a-z\d.,])[zh]?(\d+(?:[.,]\d+)?) ?(mm|cm|m)(?![a-z\d])")
