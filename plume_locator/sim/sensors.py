@@ -22,9 +22,18 @@ class MoxSensors:
         count = len(scenario.sensor_heights_m or [None])
         self._sensors = [_MoxSensor(stream, lag_exponent, top_counts) for stream in rng.spawn(count)]
 
+    def expose(self, ppm: Iterable[float], dt_s: float) -> None:
+        """Hold each sensor in its concentration for `dt_s`."""
+        for sensor, level in zip(self._sensors, ppm, strict=True):
+            sensor.expose(float(level), dt_s)
+
+    def counts(self) -> list[int]:
+        return [sensor.counts() for sensor in self._sensors]
+
     def read(self, ppm: Iterable[float], dt_s: float) -> list[int]:
-        """Each sensor's ADC counts after `dt_s` in the given concentration."""
-        return [sensor.read(float(level), dt_s) for sensor, level in zip(self._sensors, ppm, strict=True)]
+        """`expose`, then `counts`."""
+        self.expose(ppm, dt_s)
+        return self.counts()
 
 
 class _MoxSensor:
@@ -42,12 +51,15 @@ class _MoxSensor:
         self._noise_share = rng.uniform(0.0, 0.02)
         self._state = 1.0
 
-    def read(self, ppm: float, dt_s: float) -> int:
-        normal = self._rng.standard_normal
-        self._drift += normal() * math.sqrt(2 * dt_s / DRIFT_TIME_S) - self._drift * dt_s / DRIFT_TIME_S
+    def expose(self, ppm: float, dt_s: float) -> None:
+        kept = math.exp(-dt_s / DRIFT_TIME_S)
+        self._drift = kept * self._drift + math.sqrt(1 - kept**2) * self._rng.standard_normal()
         target = (1 + self._gain * ppm / mq3.CLEAN_AIR_PPM) ** self._lag_exponent
         lag_s = self._rise_s if target > self._state else self._recovery_s
         self._state += (target - self._state) * -math.expm1(-dt_s / lag_s)
+
+    def counts(self) -> int:
+        normal = self._rng.standard_normal
         times_clean_air = self._state ** (1 / self._lag_exponent) + math.expm1(self._drift_size * self._drift)
         sensed_ppm = mq3.CLEAN_AIR_PPM * times_clean_air * math.exp(self._noise_share * normal())
         resistance = mq3.resistance_from_ppm(sensed_ppm, self._clean_air_resistance)

@@ -1,0 +1,63 @@
+"""Where the platform may go."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plume_common.errors import InputError
+
+WALL_GAP_M = 0.3
+FLOOR_GAP_M = 0.15  # for a flyer, also from the ceiling
+MAX_AVOIDED = 256
+
+
+def checked_bounds(bounds: ArrayLike) -> NDArray[np.float64]:
+    """The lower and the upper corner, from any two opposite ones."""
+    try:
+        corners_m = np.sort(np.asarray(bounds, dtype=float).reshape(2, 3), axis=0)
+        if np.isfinite(corners_m).all() and np.all(corners_m[1] > corners_m[0]):
+            return corners_m
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"bounds are {bounds!r}; give two (x, y, z) corners that differ in x, y and z")
+
+
+class Arena:
+    def __init__(self, bounds: ArrayLike, sensor_heights: Sequence[float] | None) -> None:
+        self.bounds = checked_bounds(bounds)
+        self.sensor_heights_m = None if sensor_heights is None else _checked_heights(sensor_heights)
+        self.flying = sensor_heights is None
+        size_m = self.bounds[1] - self.bounds[0]
+        gap_m = np.minimum([WALL_GAP_M, WALL_GAP_M, FLOOR_GAP_M * self.flying], size_m / 10)
+        #: The box that waypoints stay in.
+        self.low_m, self.high_m = self.bounds[0] + gap_m, self.bounds[1] - gap_m
+        self._avoided: deque[tuple[float, ...]] = deque(maxlen=MAX_AVOIDED)
+
+    def avoid(self, point_m: ArrayLike, radius_m: float) -> None:
+        self._avoided.append((*np.asarray(point_m, dtype=float), radius_m))
+
+    def allows(self, points_m: NDArray) -> NDArray[np.bool_]:
+        """For each of (n, 3) points, whether it is clear of the places to avoid."""
+        avoided = np.array(self._avoided).reshape(-1, 4)
+        axes = 3 if self.flying else 2
+        distances_m = np.linalg.norm(points_m[:, None, :axes] - avoided[:, :axes], axis=2)
+        return np.all(distances_m > avoided[:, 3], axis=1)
+
+    def reachable(self, points_m: ArrayLike, robot_m: NDArray) -> NDArray[np.float64]:
+        """The nearest points that the platform can go to. A ground robot keeps its height."""
+        points_m = np.array(points_m, dtype=float)
+        if not self.flying:
+            points_m[..., 2] = robot_m[2]
+        return points_m.clip(self.low_m, self.high_m)
+
+
+def _checked_heights(sensor_heights: Sequence[float]) -> NDArray[np.float64]:
+    try:
+        heights_m = np.asarray(sensor_heights, dtype=float).ravel()
+        if len(heights_m) and np.isfinite(heights_m).all():
+            return heights_m
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"sensor_heights is {sensor_heights!r}; give one height in m per sensor, or None to fly")

@@ -1,0 +1,125 @@
+"""The front door: readings in, waypoints and an estimate out."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plume_common.errors import InputError
+from plume_locator.search.arena import Arena
+from plume_locator.search.estimate import Estimate, Point, as_point
+from plume_locator.search.history import History
+from plume_locator.search.readings import Readings
+from plume_locator.search.settings import SearchSettings
+from plume_locator.search.strategies.base import Strategy
+from plume_locator.search.strategies.informative import Informative
+from plume_locator.search.strategies.paper import Paper
+from plume_locator.search.strategies.raster import Raster
+from plume_locator.search.strategies.surge_cast import SurgeCast
+from plume_locator.search.trace import Step
+
+STRATEGY_CLASSES: dict[str, type[Strategy]] = {
+    "posterior": Informative,
+    "paper": Paper,
+    "raster": Raster,
+    "surge_cast": SurgeCast,
+}
+MAX_SENSORS = 64
+MAX_STEPS_KEPT = 2000
+# A leg is begun only if it would end within the budget even at a slower pace, with time to turn.
+SLOWEST_SHARE_OF_SPEED = 0.6
+TURNING_S = 5.0
+
+
+class Search:
+    """A search for one gas source. Not thread-safe.
+
+    `bounds` are two opposite corners, in m. `sensor_heights` is None for a platform that reaches any height.
+    `strategy` is a name or a `Strategy` subclass. Further keywords are the fields of `SearchSettings`.
+    """
+
+    def __init__(
+        self,
+        bounds: ArrayLike,
+        sensor_heights: Sequence[float] | None = (0.3, 0.9),
+        strategy: str | type[Strategy] = SearchSettings.strategy,
+        seed: int = 0,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(strategy, type):
+            settings["strategy"] = strategy
+        self.settings = SearchSettings(seed=seed, **settings)
+        self.arena = Arena(bounds, sensor_heights)
+        #: The latest planning steps.
+        self.steps: deque[Step] = deque(maxlen=MAX_STEPS_KEPT)
+        self._history = History()
+        strategy_class = strategy if isinstance(strategy, type) else STRATEGY_CLASSES[strategy]
+        self._strategy = strategy_class(self.arena, self._history, self.settings)
+        self._result: Estimate | None = None
+
+    @property
+    def elapsed_s(self) -> float:
+        """How much of the time budget is used."""
+        return self._history.elapsed_s
+
+    @property
+    def regions(self) -> NDArray[np.float64]:
+        """The (k, 3) cluster centres that the last plan started from."""
+        return self._strategy.regions
+
+    def readings(self) -> Readings:
+        return self._history.readings()
+
+    def observe(
+        self, t: float, position: ArrayLike, ppm: float, sensor: int = 0, saturated: bool = False
+    ) -> None:
+        """Take one reading, lag included, at the sensor's own position. Any unit of concentration will do."""
+        t_s, value = _finite("t and ppm", (t, ppm), 2)
+        x, y, z = _finite("position", position, 3)
+        if sensor not in range(MAX_SENSORS):
+            raise InputError(f"sensor is {sensor!r}; number the sensors from 0 to {MAX_SENSORS - 1}")
+        self._history.add(t_s, (x, y, z), value, int(sensor), saturated)
+
+    def observe_wind(self, t: float, wind: Sequence[float]) -> None:
+        """Take the wind as (u, v) in m/s, pointing downwind. It applies to the readings that follow."""
+        self._history.add_wind(*_finite("t and wind", (t, *wind[:2]), 3))
+
+    def avoid(self, position: ArrayLike, radius_m: float) -> None:
+        """Plan no more waypoints this near the position."""
+        self.arena.avoid(_finite("position", position, 3), *_finite("radius_m", (radius_m,), 1))
+
+    def next_waypoint(self, position: ArrayLike) -> Point | None:
+        """Where the robot at `position` should go, or None once the search is over."""
+        robot_m = np.array(_finite("position", position, 3))
+        if self._result is not None:
+            return None
+        planned_m = self._strategy.plan(robot_m) if self._reach_m() > 0 else None
+        waypoint = None if planned_m is None else self._within_budget(robot_m, planned_m)
+        if waypoint is None:
+            self._result = self._strategy.estimate(settled=True)
+        self.steps.append(Step(self._history.latest_t_s, waypoint, self.regions, self.estimate()))
+        return waypoint
+
+    def estimate(self) -> Estimate:
+        return self._result or self._strategy.estimate(settled=self.elapsed_s >= self.settings.time_budget_s)
+
+    def _reach_m(self) -> float:
+        remaining_s = self.settings.time_budget_s - self.elapsed_s - TURNING_S
+        return remaining_s * SLOWEST_SHARE_OF_SPEED * self.settings.speed_m_s
+
+    def _within_budget(self, robot_m: NDArray, planned_m: NDArray) -> Point | None:
+        waypoint_m = self.arena.reachable(planned_m, robot_m)
+        return as_point(waypoint_m) if math.dist(robot_m, waypoint_m) <= self._reach_m() else None
+
+
+def _finite(name: str, values: Any, count: int) -> list[float]:
+    try:
+        numbers = [float(value) for value in values]
+        if len(numbers) == count and all(map(math.isfinite, numbers)):
+            return numbers
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} must be {count} finite numbers, not {values!r}")

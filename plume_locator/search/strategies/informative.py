@@ -1,0 +1,99 @@
+"""The default strategy: go where the readings promise the most information per second.
+
+Each step alternates three things. The posterior weighs the evidence, fuzzy c-means condenses it into a few
+candidate regions, and cuckoo search, started from those, picks the next leg.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plume_locator.search.estimate import Estimate
+from plume_locator.search.information import LegValue
+from plume_locator.search.posterior import FOUND_RADIUS_M, Posterior, site_scale
+from plume_locator.search.signal import MIN_SERIES_LENGTH
+from plume_locator.search.strategies.base import Strategy
+from swarm_fcm import PointSet, minimise
+
+REGIONS = 4
+NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 16, 5, 0.5
+SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 3.0  # at room scale
+GOAL_RADIUS_M = 0.2  # stop here at once; the bar drops towards FOUND_RADIUS_M as the budget runs out
+CONFIRMATIONS = 2  # steps in a row that must meet the bar
+
+
+class Informative(Strategy):
+    _posterior: Posterior | None = None
+    _posterior_count = 0
+    _confirmations = 0
+    _previous_m: NDArray[np.float64] | None = None
+
+    def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
+        posterior = self._current_posterior()
+        heading = np.zeros(3) if self._previous_m is None else robot_m - self._previous_m
+        self._previous_m = robot_m
+        if posterior is None:
+            return self._first_leg(robot_m)
+        if self._is_sure(posterior):
+            return None
+        self.regions = self.find_regions(posterior.sources_m)
+        value = LegValue(posterior, robot_m, heading, self._sensor_offsets_m(robot_m), self.settings, self.rng)
+
+        def cost(targets_m: NDArray) -> NDArray:
+            ends_m = self._legs(targets_m, robot_m)
+            return np.where(self.arena.allows(ends_m), -value.nats_per_s(ends_m), 1.0)
+
+        return self._legs(self.choose_target(cost, robot_m)[None], robot_m)[0]
+
+    def estimate(self, settled: bool) -> Estimate:
+        posterior = self._current_posterior()
+        return posterior.estimate(settled) if posterior and posterior.gas_seen else self.no_estimate(settled)
+
+    def find_regions(self, sources_m: NDArray) -> NDArray[np.float64]:
+        low_m, span_m = sources_m.min(axis=0), max(float(np.ptp(sources_m, axis=0).max()), 1e-6)
+        return low_m + span_m * self.cluster(PointSet((sources_m - low_m) / span_m), REGIONS, m=2.0)
+
+    def choose_target(self, cost: Callable[[NDArray], NDArray], robot_m: NDArray) -> NDArray[np.float64]:
+        step_m = CUCKOO_STEP_M * site_scale(self.arena.bounds)
+        # Nests sit on the regions and around them, since a leg must cross a region to test it.
+        scatter_m = step_m * self.rng.standard_normal((NESTS, 3)) * (np.arange(NESTS) // REGIONS)[:, None]
+        nests_m = self.arena.reachable(np.resize(self.regions, (NESTS, 3)) + scatter_m * [1, 1, 0.3], robot_m)
+        low_m, high_m = self.arena.reachable([self.arena.low_m, self.arena.high_m], robot_m)
+        options = {"population": NESTS, "iterations": CUCKOO_ITERATIONS, "step": step_m, "seed": self.rng}
+        return minimise(cost, low_m, high_m, "cuckoo", start=nests_m, **options).best
+
+    def _current_posterior(self) -> Posterior | None:
+        if self._posterior_count != self.history.count:
+            self._posterior_count = self.history.count
+            readings = self.history.readings()
+            if len(readings) >= MIN_SERIES_LENGTH:
+                self._posterior = Posterior(readings, self.arena.bounds)
+        return self._posterior
+
+    def _is_sure(self, posterior: Posterior) -> bool:
+        estimate = posterior.estimate(settled=True)
+        used = self.history.elapsed_s / self.settings.time_budget_s
+        bar_m = (GOAL_RADIUS_M + (FOUND_RADIUS_M - GOAL_RADIUS_M) * used**2) * posterior.scale
+        sure = estimate.status == "found" and estimate.radius95 <= bar_m
+        self._confirmations = self._confirmations + 1 if sure else 0
+        return self._confirmations >= CONFIRMATIONS
+
+    def _first_leg(self, robot_m: NDArray) -> NDArray[np.float64]:
+        """Too few readings to weigh: make for open space."""
+        candidates_m = self._legs(self.rng.uniform(self.arena.low_m, self.arena.high_m, (NESTS, 3)), robot_m)
+        return candidates_m[np.argmax(self.arena.allows(candidates_m))]
+
+    def _legs(self, targets_m: NDArray, robot_m: NDArray) -> NDArray[np.float64]:
+        """The ends of legs towards the targets that are neither too short to teach nor too long to revise."""
+        scale = site_scale(self.arena.bounds)
+        offsets_m = self.arena.reachable(targets_m, robot_m) - robot_m
+        lengths_m = np.linalg.norm(offsets_m, axis=1, keepdims=True) + 1e-9
+        stretch = lengths_m.clip(SHORTEST_LEG_M * scale, LONGEST_LEG_M * scale) / lengths_m
+        return self.arena.reachable(robot_m + offsets_m * stretch, robot_m)
+
+    def _sensor_offsets_m(self, robot_m: NDArray) -> NDArray[np.float64]:
+        if self.arena.flying:
+            return np.zeros((1, 3))
+        heights_m = {round(position_m[2], 2) for position_m in self.history.last_position_m.values()}
+        return np.array([[0.0, 0.0, height_m - robot_m[2]] for height_m in sorted(heights_m)])
