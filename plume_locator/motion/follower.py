@@ -1,0 +1,201 @@
+"""Turns waypoints into velocity commands, and has the last word on safety: the Kobuki's driver has none."""
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plume_locator.motion.hazards import ARCS_RAD, StallCheck, Switch
+from plume_locator.motion.obstacles import Obstacles
+from plume_locator.motion.pilot import BLOCKED_RADIUS_M, BoxedIn, Outcome, Pilot, RoutePilot
+from plume_locator.motion.settings import Bounds, FollowerSettings
+from plume_locator.motion.steering import STOP, Command, Pose
+
+State = Literal["idle", "driving", "arrived", "unreachable", "waiting", "halted"]
+
+#: The robot is never closer to anything than it rolls in this time. The driver's own timeout is 0.7 s.
+_HEADWAY_S = 0.8
+_SLOW_GAP_M, _STOP_GAP_M = 0.06, 0.02
+_CREEP_M_S = 0.05
+_ACCELERATION_M_S2, _BRAKING_M_S2 = 0.5, 0.8
+_LONGEST_STEP_S = 0.25
+
+GENTLE_M_S = 0.1
+_BACK_OFF_S = 1.5
+_MOST_BUMPS_PER_LEG = 4
+_LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
+_OUTSIDE_TOLERANCE_M = 0.1
+_RETRY_S = 1.0
+_BOXED_IN = "the robot is boxed in; clear a way, or widen the bounds"
+
+#: An estimate vaguer than this says too little about where the source stands.
+_KEEP_OUT_RADIUS95_M, _GO_GENTLY_RADIUS95_M = 1.0, 2.0
+
+
+class Follower:
+    def __init__(
+        self,
+        settings: FollowerSettings,
+        bounds: Bounds,
+        new_pilot: Callable[[tuple[float, float], FollowerSettings], Pilot] = RoutePilot,
+    ) -> None:
+        self.obstacles = Obstacles(bounds, settings.robot_radius_m)
+        self.state: State = "idle"
+        self.detail = ""
+        self.outcome: Outcome | None = None
+        self._settings = settings
+        self._new_pilot = new_pilot
+        self._pilot: Pilot | None = None
+        self._t_s = 0.0  # our own clock, which never goes back
+        self._stamp_s: float | None = None
+        self._pose: Pose | None = None
+        self._command: Command = STOP
+        self._switches: set[Switch] = set()
+        self._dropped_for_s = self._back_off_left_s = self._boxed_in_until_s = 0.0
+        self._bumps = 0
+        self._halt_reason = ""
+        self._stall_check = StallCheck()
+        self._has_scan = False
+        self._gentle_zone_m: tuple[float, float, float] | None = None
+
+    def go_to(self, waypoint_m: tuple[float, float] | None) -> None:
+        """Start a leg, or with None give up the present one."""
+        if self._pilot is not None:
+            self._pilot.interrupt()
+        self._pilot = None if waypoint_m is None else self._new_pilot(waypoint_m, self._settings)
+        self.outcome, self._bumps = None, 0
+
+    def expect_source(self, position_m: tuple[float, float], radius95_m: float) -> None:
+        """Keep off the estimated source, which may be too low or too thin for a scan to show."""
+        size_m = self._settings.source_radius_m
+        self.obstacles.source_m = (*position_m, size_m) if radius95_m <= _KEEP_OUT_RADIUS95_M else None
+        reach_m = radius95_m + size_m + self._settings.robot_radius_m
+        self._gentle_zone_m = (*position_m, reach_m) if radius95_m <= _GO_GENTLY_RADIUS95_M else None
+
+    def add_scan(
+        self,
+        pose: Pose,
+        origin_m: tuple[float, float],
+        bearings_rad: NDArray,
+        ranges_m: NDArray,
+        limits_m: tuple[float, float],
+    ) -> None:
+        """`pose` is the robot's and `origin_m` the scanner's, both when it scanned, in the search frame."""
+        with np.errstate(invalid="ignore"):
+            east_m = origin_m[0] - pose[0] + ranges_m * np.cos(bearings_rad)
+            north_m = origin_m[1] - pose[1] + ranges_m * np.sin(bearings_rad)
+        own_body = np.hypot(east_m, north_m) < self._settings.robot_radius_m  # the mast, say
+        self.obstacles.add_scan(
+            self._t_s, origin_m, bearings_rad, np.where(own_body, np.nan, ranges_m), limits_m
+        )
+        self._has_scan = True
+
+    def set_switch(self, switch: Switch, active: bool) -> None:
+        """A bumper, cliff sensor or wheel-drop switch changed. If it became active, send `STOP` at once."""
+        if not active:
+            self._switches.discard(switch)
+        elif switch not in self._switches:
+            self._switches.add(switch)
+            self._interrupt()
+            kind, side = switch
+            if self._pose is not None:
+                self.obstacles.add_touch(self._pose, *ARCS_RAD[side], is_cliff=kind != "bumper")
+            self._bumps += self._back_off_left_s < _BACK_OFF_S  # two switches at once are one bump
+            self._back_off_left_s = _BACK_OFF_S
+
+    def carry_on(self) -> None:
+        """Someone has asked for the search to start or resume, so whatever halted it has been seen to."""
+        self._halt_reason = ""
+        self._stall_check = StallCheck()
+        self._back_off_left_s = _BACK_OFF_S if self._switches else 0.0
+        self._dropped_for_s = 0.0
+
+    def wait(self, reason: str) -> Command:
+        """Stand still until the next `step`."""
+        self._interrupt()
+        self.state, self.detail = ("halted", self._halt_reason) if self._halt_reason else ("waiting", reason)
+        return STOP
+
+    def step(self, stamp_s: float, pose: Pose, may_move: bool = True) -> Command | None:
+        """The command for a new pose, or None while the pilot has someone else drive."""
+        dt_s = 0.0 if self._stamp_s is None else min(max(stamp_s - self._stamp_s, 0.0), _LONGEST_STEP_S)
+        self._t_s += dt_s
+        self._stamp_s, self._pose = stamp_s, pose
+        problem = self._problem(dt_s, pose)
+        if problem:
+            return self.wait(problem)
+        if not may_move:
+            self._interrupt()
+            command: Command | None = STOP
+        elif self._back_off_left_s > 0:
+            command = self._back_off(dt_s, pose)
+        else:
+            try:
+                command = self._drive(dt_s, pose)
+            except BoxedIn:
+                self._boxed_in_until_s = self._t_s + _RETRY_S
+                return self.wait(_BOXED_IN)
+        self._command = command or STOP
+        if self.outcome is not None:
+            self.state = "unreachable" if self.outcome.blocked_radius_m else "arrived"
+        else:
+            self.state = "driving" if may_move and self._pilot is not None else "idle"
+        self.detail = self.outcome.reason if self.outcome else ""
+        return command
+
+    def _interrupt(self) -> None:
+        self._command = STOP
+        if self._pilot is not None:
+            self._pilot.interrupt()
+
+    def _problem(self, dt_s: float, pose: Pose) -> str:
+        dropped = any(kind == "wheel_drop" for kind, _ in self._switches)
+        self._dropped_for_s = self._dropped_for_s + dt_s if dropped else 0.0
+        if self._dropped_for_s > _LIFTED_S:
+            self._halt_reason = (
+                "the robot was lifted or a wheel hangs free; put it back where it was, then resume"
+            )
+        elif self._stall_check.stalled(dt_s, pose, self._command):
+            self._halt_reason = "odometry does not follow the commands; check motors and driver, then resume"
+        if self._halt_reason or dropped:
+            return self._halt_reason or "a wheel has dropped"
+        if self.obstacles.depth_m(np.array(pose[:2])) < -_OUTSIDE_TOLERANCE_M:
+            return "the robot is outside the bounds; drive it inside, or correct the locator's bounds"
+        if self._switches and self._back_off_left_s <= 0:
+            kind, side = min(self._switches)
+            return f"the {side} {kind} sensor is still active after backing off; free the robot"
+        return _BOXED_IN if self._t_s < self._boxed_in_until_s else ""
+
+    def _back_off(self, dt_s: float, pose: Pose) -> Command:
+        self._back_off_left_s -= dt_s
+        if self._bumps >= _MOST_BUMPS_PER_LEG and self._pilot is not None:
+            self._pilot, self.outcome = None, Outcome(BLOCKED_RADIUS_M, "the robot keeps bumping into things")
+        behind_m = self.obstacles.free_run_m((pose[0], pose[1], pose[2] + math.pi), _STOP_GAP_M)
+        # Getting off the switch comes first, and the robot has just come from there.
+        speed_m_s = max(behind_m / _HEADWAY_S, _CREEP_M_S if self._switches else 0.0)
+        return -min(speed_m_s, GENTLE_M_S, self._settings.speed_m_s), 0.0
+
+    def _drive(self, dt_s: float, pose: Pose) -> Command | None:
+        wanted = STOP if self._pilot is None else self._pilot.step(dt_s, pose, self.obstacles)
+        if wanted is None:
+            return None
+        if isinstance(wanted, Outcome):
+            self._pilot, self.outcome, wanted = None, wanted, STOP
+        linear_m_s, angular_rad_s = wanted
+        if self._gentle_zone_m is not None and not self._has_scan:
+            outside_m = math.dist(pose[:2], self._gentle_zone_m[:2]) - self._gentle_zone_m[2]
+            linear_m_s = min(linear_m_s, max(GENTLE_M_S, outside_m / _HEADWAY_S))
+        # Ramps keep the mast from swaying. Only the safety limit may brake harder.
+        last_m_s = max(self._command[0], 0.0)
+        linear_m_s = min(
+            max(linear_m_s, last_m_s - _BRAKING_M_S2 * dt_s), last_m_s + _ACCELERATION_M_S2 * dt_s
+        )
+        return min(linear_m_s, self._safe_speed_m_s(pose)) if linear_m_s else 0.0, angular_rad_s
+
+    def _safe_speed_m_s(self, pose: Pose) -> float:
+        speed_m_s = self.obstacles.free_run_m(pose, _SLOW_GAP_M) / _HEADWAY_S
+        if speed_m_s < _CREEP_M_S:
+            return min(_CREEP_M_S, self.obstacles.free_run_m(pose, _STOP_GAP_M) / _HEADWAY_S)
+        return speed_m_s

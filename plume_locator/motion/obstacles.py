@@ -1,0 +1,133 @@
+"""What the robot must keep clear of: the bounds, what it has seen or touched, a map, and the source."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import cKDTree
+
+from plume_locator.motion.settings import Bounds
+from plume_locator.motion.steering import Pose
+
+Points = NDArray[np.float64]  # (n, 2), m
+
+SCAN_REACH_M = 5.0
+#: Odometry drifts, so what was seen long ago is no longer where we put it.
+SCAN_MEMORY_S = 60.0
+_CELL_M = 0.04
+_SEEN_THROUGH_M = 0.1
+_WIDEST_BEAM_GAP_RAD = math.radians(5)
+_FAR_M = 0.5  # more clearance than this makes no difference
+
+
+class Obstacles:
+    """Points on the floor plan, in the search frame."""
+
+    def __init__(self, bounds: Bounds, robot_radius_m: float) -> None:
+        self.low_m, self.high_m = np.array(bounds)[:, :2]
+        self.robot_radius_m = robot_radius_m
+        #: Where the source probably stands: x, y and its radius.
+        self.source_m: tuple[float, float, float] | None = None
+        self._seen = np.empty((0, 3))  # x, y, time
+        self._bumps: Points = np.empty((0, 2))
+        self._cliffs: Points = np.empty((0, 2))
+        self._mapped: Points = np.empty((0, 2))
+        self._changed()
+
+    def add_scan(
+        self,
+        t_s: float,
+        origin_m: ArrayLike,
+        bearings_rad: NDArray,
+        ranges_m: NDArray,
+        limits_m: tuple[float, float],
+    ) -> None:
+        """Remember what the beams hit and forget what they pass through. Ranges follow REP 117."""
+        origin_m = np.asarray(origin_m)
+        nearest_m, furthest_m = limits_m
+        ranges_m = np.where(ranges_m == -np.inf, nearest_m, ranges_m)
+        valid = (ranges_m >= nearest_m) & (ranges_m > 0)
+        hit = valid & (ranges_m < min(furthest_m, SCAN_REACH_M))
+        free_m = np.where(valid, np.minimum(ranges_m, furthest_m), 0.0)
+
+        offsets_m = self._seen[:, :2] - origin_m
+        distances_m = np.hypot(*offsets_m.T)
+        free_there_m = _free_range(bearings_rad, free_m, np.arctan2(offsets_m[:, 1], offsets_m[:, 0]))
+        gone = (distances_m > nearest_m) & (distances_m < free_there_m - _SEEN_THROUGH_M)
+        gone |= self._seen[:, 2] < t_s - SCAN_MEMORY_S
+
+        hits_m = origin_m + ranges_m[hit, None] * _directions(bearings_rad[hit])
+        seen = np.vstack([np.column_stack([hits_m, np.full(len(hits_m), t_s)]), self._seen[~gone]])
+        cells = np.floor(seen[:, :2] / _CELL_M).astype(np.int64)
+        self._seen = seen[np.unique((cells[:, 0] << 32) + cells[:, 1], return_index=True)[1]]
+        self._changed()
+
+    def add_touch(self, pose: Pose, from_rad: float, to_rad: float, is_cliff: bool) -> None:
+        """Something lies against this arc of the body."""
+        bearings_rad = pose[2] + np.linspace(from_rad, to_rad, 5)
+        arc_m = np.array(pose[:2]) + self.robot_radius_m * _directions(bearings_rad)
+        if is_cliff:
+            self._cliffs = np.vstack([self._cliffs, arc_m])
+        else:
+            self._bumps = np.vstack([self._bumps, arc_m])
+        self._changed()
+
+    def forget_bumps(self) -> None:
+        self._bumps = np.empty((0, 2))
+        self._changed()
+
+    def set_map(self, occupied_m: Points) -> None:
+        margin_m = self.robot_radius_m + _FAR_M
+        near = (occupied_m > self.low_m - margin_m) & (occupied_m < self.high_m + margin_m)
+        self._mapped = occupied_m[near.all(axis=1)]
+        self._changed()
+
+    def clearance_m(self, places_m: Points) -> NDArray[np.float64]:
+        """The gap round the robot's body if it stood at each place. Negative where it would not fit."""
+        if self._tree is None:
+            self._tree = cKDTree(self._points, balanced_tree=False, compact_nodes=False)
+        reach_m = self.robot_radius_m + _FAR_M
+        distances_m = np.minimum(self._tree.query(places_m, distance_upper_bound=reach_m)[0], reach_m)
+        distances_m = np.minimum(distances_m, self.depth_m(places_m))
+        if self.source_m is not None:
+            to_source_m = np.hypot(*(places_m - self.source_m[:2]).T) - self.source_m[2]
+            distances_m = np.minimum(distances_m, to_source_m)
+        return distances_m - self.robot_radius_m
+
+    def depth_m(self, places_m: Points) -> NDArray[np.float64]:
+        """How far inside the bounds each place lies."""
+        return np.minimum(places_m - self.low_m, self.high_m - places_m).min(axis=-1)
+
+    def free_run_m(self, pose: Pose, gap_m: float) -> float:
+        """How far the robot can drive straight on before it comes within `gap_m` of a thing or the bounds."""
+        x, y, yaw = pose
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        radius_m = self.robot_radius_m + gap_m
+        run_m = math.inf
+        for at_m, heading, low_m, high_m in zip((x, y), (cos, sin), self.low_m, self.high_m, strict=True):
+            if heading:
+                edge_m = high_m - radius_m if heading > 0 else low_m + radius_m
+                run_m = min(run_m, (edge_m - at_m) / heading)
+        east_m, north_m = self._points[:, 0] - x, self._points[:, 1] - y
+        ahead_m, aside_m = east_m * cos + north_m * sin, north_m * cos - east_m * sin
+        in_the_way = (ahead_m > 0) & (np.abs(aside_m) < radius_m)
+        runs_m = ahead_m[in_the_way] - np.sqrt(radius_m**2 - aside_m[in_the_way] ** 2)
+        return max(0.0, float(runs_m.min(initial=run_m)))
+
+    def _changed(self) -> None:
+        self._points: Points = np.vstack([self._seen[:, :2], self._bumps, self._cliffs, self._mapped])
+        self._tree: cKDTree | None = None
+
+
+def _directions(bearings_rad: NDArray) -> Points:
+    return np.column_stack([np.cos(bearings_rad), np.sin(bearings_rad)])
+
+
+def _free_range(bearings_rad: NDArray, free_m: NDArray, towards_rad: NDArray) -> NDArray[np.float64]:
+    """How far both beams beside each direction got; zero outside the field of view."""
+    bearings_rad = bearings_rad % math.tau
+    order = np.argsort(bearings_rad)
+    after = np.searchsorted(bearings_rad[order], towards_rad % math.tau)
+    left, right = order[after % len(order)], order[after - 1]
+    watched = (left != right) & ((bearings_rad[left] - bearings_rad[right]) % math.tau < _WIDEST_BEAM_GAP_RAD)
+    return np.where(watched, np.minimum(free_m[left], free_m[right]), 0.0)
