@@ -125,11 +125,7 @@ class Layout:
         if number is None and axis in _GEOGRAPHIC:
             number = self._single(_GEOGRAPHIC[axis])
         others = [n for n, header in self._filled.items() if header.role == axis]
-        if (
-            number is None
-            and (axis != "z" or others)
-            and not (axis == "z" and self._settings.column_heights_m)
-        ):
+        if number is None and (axis != "z" or others) and not (axis == "z" and self._settings.sensor_heights):
             columns = self._names(others or list(self._filled))
             raise InputError(f"cannot tell which of {columns} is {axis}; name it with {_option(axis)}")
         return number
@@ -137,10 +133,10 @@ class Layout:
     def _channels(self) -> list[Channel]:
         values = self._values()
         headers = [self._sheet.headers[n] for n in values]
-        heights_m = self._settings.column_heights_m
+        heights_m = self._settings.sensor_heights
         if heights_m and len(heights_m) != len(values):
             raise InputError(
-                f"has the gas columns {self._names(values)}; give one of --column-heights-m for each"
+                f"has the gas columns {self._names(values)}; give one of --sensor-heights for each"
             )
         channels = []
         for index, (value, header) in enumerate(zip(values, headers, strict=True)):
@@ -151,13 +147,13 @@ class Layout:
                 if len(values) > 1:
                     raise InputError(
                         f"gives no height for the sensors {self._names(values)}; "
-                        "list them with --column-heights-m"
+                        "list them with --sensor-heights"
                     )
-                self._notes.append("found no z column, so took z as 0; --column-heights-m sets the height")
+                self._notes.append("found no z column, so took z as 0; --sensor-heights sets the height")
             channels.append(Channel(value, x, y, z, height_m or 0.0))
         if len(values) > 1 and len({(c.x, c.y, c.z, c.height_m) for c in channels}) == 1:
             self._notes.append(
-                f"took {self._names(values)} to be at one spot; --column-heights-m sets them apart"
+                f"took {self._names(values)} to be at one spot; --sensor-heights sets them apart"
             )
         return channels
 

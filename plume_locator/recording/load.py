@@ -1,5 +1,6 @@
 """Opens a table, mission log or bag."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from plume_common.errors import InputError
@@ -14,8 +15,24 @@ def load_recording(path: str | Path, settings: RecordingSettings | None = None) 
     if not path.exists():
         raise InputError(f"{path} does not exist; give a table, a mission log or a bag")
     try:
-        from plume_locator.recording.table import read_table
-
-        return read_table(path, settings)
+        recording = _read(path, settings)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    if settings.use_wind:
+        return recording
+    return replace(recording, readings=replace(recording.readings, wind_m_s=None))
+
+
+def _read(path: Path, settings: RecordingSettings) -> Recording:
+    """Imports only the reader that is needed: pandas and rosbags are slow to load."""
+    if path.suffix.lower() == ".jsonl":
+        from plume_locator.recording.log_format import read_mission_log
+
+        return read_mission_log(path)
+    if path.is_dir() or path.suffix in (".mcap", ".db3") or path.name == "metadata.yaml":
+        from plume_locator.recording.bag import read_bag
+
+        return read_bag(path, settings)
+    from plume_locator.recording.table import read_table
+
+    return read_table(path, settings)

@@ -61,7 +61,9 @@ def header_fields(mission: Mission, started: str) -> dict[str, Any]:
 
 
 def estimate_fields(estimate: Estimate) -> dict[str, Any]:
-    return {**estimate.as_dict(), "covariance": np.asarray(estimate.covariance).tolist()}
+    # JSON has no infinity.
+    radius95_m, covariance = np.nan_to_num(estimate.radius95), np.nan_to_num(estimate.covariance)
+    return {**estimate.as_dict(), "radius95_m": float(radius95_m), "covariance": covariance.tolist()}
 
 
 def read_header(path: Path) -> Mission:

@@ -24,8 +24,8 @@ class RecordingSettings(Settings):
     wind_v_column: str = setting("", "Table column that holds the wind towards +y.")
     wind_speed_column: str = setting("", "Table column that holds the wind speed.")
     wind_direction_column: str = setting("", "Table column that holds the wind direction.")
-    column_heights_m: tuple[float, ...] = setting(
-        (), "Height of the sensor behind each value column, above z if the table has z.", unit="m"
+    sensor_heights: tuple[float, ...] = setting(
+        (), "Height of each gas column's or channel's sensor, above the recorded z if any.", unit="m"
     )
     length_unit: str = setting(AUTO, "Unit of positions that state none.", choices=(AUTO, *METRES_PER_UNIT))
     time_unit: str = setting(AUTO, "Unit of times that state none.", choices=(AUTO, *SECONDS_PER_UNIT))
@@ -37,6 +37,7 @@ class RecordingSettings(Settings):
     use_wind: bool = setting(True, "Use the recorded wind, if there is any.")
     wind_convention: str = setting(AUTO, "What a wind direction means.", choices=(AUTO, *WIND_CONVENTIONS))
     topics: tuple[str, ...] = setting((), "Topics to use where a bag has several of one type.")
+    robot_config: str = setting("", "The robot's parameter file, for a bag of readings and odometry.")
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,10 @@ class LogSettings(Settings):
         300.0, "Resume a mission that was cut off this recently. 0: never.", unit="s", low=0
     )
     write_report: bool = setting(True, "Write an HTML report beside the log when a mission ends.")
+
+
+@dataclass(frozen=True)
+class ReplaySettings(RecordingSettings):
+    recording: str = setting("", "The bag, mission log or table to replay.")
+    rate: float = setting(10.0, "How many times faster than it was recorded.", low=0.01, high=10_000)
+    loop: bool = setting(False, "Start again at the end.")

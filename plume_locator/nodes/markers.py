@@ -1,0 +1,105 @@
+"""RViz markers for a search. Each kind has a namespace of its own, which RViz can switch off."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from geometry_msgs.msg import Vector3
+from numpy.typing import ArrayLike
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from plume_locator.nodes.convert import point
+from plume_locator.recording.display import ColourScale, thinned_tracks
+from plume_locator.search.estimate import Estimate
+from plume_locator.search.readings import Readings
+from plume_locator.search.trace import Step
+
+MOST_READINGS = 600  # each costs Python objects, on the robot's computer
+MOST_WAYPOINTS = 100
+_GREY, _BLUE, _VIOLET, _WHITE = (0.58, 0.63, 0.73), (0.49, 0.72, 1.0), (0.79, 0.66, 1.0), (1.0, 1.0, 1.0)
+_GREEN, _AMBER = (0.24, 0.9, 0.69), (0.99, 0.72, 0.26)
+
+
+def search_markers(
+    header: Header, bounds: ArrayLike | None, readings: Readings, steps: Iterable[Step], estimate: Estimate
+) -> MarkerArray:
+    recent = list(steps)[-MOST_WAYPOINTS:]
+    waypoints = [step.waypoint for step in recent if step.waypoint is not None]
+    goal = waypoints[-1:] if recent and recent[-1].waypoint is not None else []
+    regions = recent[-1].regions if recent else []
+    return MarkerArray(
+        markers=[
+            _listed(
+                header, "bounds", Marker.LINE_LIST, 0.02, _GREY, [] if bounds is None else _edges(bounds)
+            ),
+            _readings(header, readings, estimate),
+            _listed(header, "waypoints", Marker.SPHERE_LIST, 0.06, _BLUE, waypoints),
+            _listed(header, "goal", Marker.SPHERE_LIST, 0.16, _BLUE, goal),
+            _listed(header, "clusters", Marker.CUBE_LIST, 0.1, _VIOLET, regions),
+            *_estimate(header, estimate),
+        ]
+    )
+
+
+def truth_marker(header: Header, source_m: ArrayLike) -> MarkerArray:
+    return MarkerArray(markers=[_placed(header, "true source", Marker.CUBE, 0.12, _WHITE, source_m)])
+
+
+def _colour(red: float, green: float, blue: float, alpha: float = 1.0) -> ColorRGBA:
+    return ColorRGBA(r=red, g=green, b=blue, a=alpha)
+
+
+def _placed(
+    header: Header, name: str, shape: int, size_m: float, colour: Sequence[float], at_m: ArrayLike
+) -> Marker:
+    scale = Vector3(x=size_m, y=size_m, z=size_m)
+    marker = Marker(header=header, ns=name, type=shape, scale=scale, color=_colour(*colour))
+    marker.pose.position = point(at_m)
+    return marker
+
+
+def _listed(
+    header: Header,
+    name: str,
+    shape: int,
+    size_m: float,
+    colour: Sequence[float],
+    points_m: Iterable[ArrayLike],
+) -> Marker:
+    marker = _placed(header, name, shape, size_m, colour, (0, 0, 0))
+    marker.points = [point(point_m) for point_m in points_m]
+    marker.action = Marker.ADD if marker.points else Marker.DELETE  # RViz warns of an empty list
+    return marker
+
+
+def _edges(bounds: ArrayLike) -> list[ArrayLike]:
+    corners = itertools.product(*np.reshape(bounds, (2, 3)).T)
+    pairs = itertools.combinations(corners, 2)
+    return [end for pair in pairs if np.not_equal(*pair).sum() == 1 for end in pair]
+
+
+def _readings(header: Header, readings: Readings, estimate: Estimate) -> Marker:
+    rows = [row for track in thinned_tracks(readings, MOST_READINGS).values() for row in track]
+    marker = _listed(header, "readings", Marker.SPHERE_LIST, 0.08, _WHITE, readings.position_m[rows].tolist())
+    scale = ColourScale.fit(readings.value, gas_seen=estimate.status != "no_gas")
+    marker.colors = [_colour(*rgb) for rgb in scale.rgb(readings.value[rows]).tolist()]
+    return marker
+
+
+def _estimate(header: Header, estimate: Estimate) -> list[Marker]:
+    shown = estimate.status != "no_gas" and bool(np.isfinite(estimate.radius95))
+    colour = _GREEN if estimate.status == "found" else _AMBER
+    diameter_m = max(2 * float(estimate.radius95), 0.01) if shown else 1.0
+    markers = [
+        _placed(header, "estimate", Marker.SPHERE, 0.1, colour, estimate.position),
+        _placed(header, "uncertainty", Marker.SPHERE, diameter_m, (*colour, 0.15), estimate.position),
+    ]
+    for marker in markers:
+        marker.action = Marker.ADD if shown else Marker.DELETE
+    label = _placed(
+        header, "status", Marker.TEXT_VIEW_FACING, 0.25, _WHITE, np.add(estimate.position, (0, 0, 0.6))
+    )
+    # RViz draws spaces far too wide.
+    label.text = estimate.status + (f"\n{estimate.radius95:.2f}m" if shown else "")
+    return [*markers, label]
