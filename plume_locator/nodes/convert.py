@@ -1,0 +1,42 @@
+"""Builds messages. Every number goes through `float`: rclpy sends an int in a float field as garbage."""
+
+import importlib
+from collections.abc import Iterable
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, PoseStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from plume_locator.sensing.geometry import Transform
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+#: For subscribing: it matches reliable and best-effort publishers alike.
+BEST_EFFORT = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def optional_type(module: str, name: str) -> Any:
+    """A message type such as ("tf2_msgs.msg", "TFMessage"), or None where its package is not installed."""
+    try:
+        return getattr(importlib.import_module(module), name)
+    except ImportError:
+        return None
+
+
+def stamp(t_s: float) -> Time:
+    sec, nanosec = divmod(round(t_s * 1e9), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def point(position_m: Iterable[float]) -> Point:
+    x, y, z = map(float, position_m)
+    return Point(x=x, y=y, z=z)
+
+
+def pose_stamped(t_s: float, frame: str, pose: Transform) -> PoseStamped:
+    message = PoseStamped()
+    message.header.stamp, message.header.frame_id = stamp(t_s), frame
+    position, turn = message.pose.position, message.pose.orientation
+    position.x, position.y, position.z = map(float, pose.position)
+    turn.x, turn.y, turn.z, turn.w = map(float, pose.rotation)
+    return message

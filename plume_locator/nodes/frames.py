@@ -1,0 +1,48 @@
+"""Feeds a transform tree from TF. It needs only tf2_msgs, and finds nothing where that is missing."""
+
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import Subscription
+
+from plume_locator.nodes.convert import BEST_EFFORT, optional_type
+from plume_locator.sensing.geometry import Transform, from_transform, seconds
+from plume_locator.sensing.transform_tree import TransformTree
+
+TFMessage = optional_type("tf2_msgs.msg", "TFMessage")
+_STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Frames:
+    """Hears /tf, which is costly in Python, only while some look-up needs more than /tf_static has."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._tree = TransformTree()
+        self._not_static: set[tuple[str, str]] = set()
+        self._moving: Subscription | None = None
+        if TFMessage:
+            node.create_subscription(TFMessage, "/tf_static", partial(self._add, static=True), _STATIC_QOS)
+
+    def lookup(self, target: str, source: str, t_s: float | None = None) -> Transform | None:
+        """The transform that takes points from `source` to `target`, or None if there is none yet."""
+        fixed = self._tree.lookup(target, source, static_only=True)
+        if fixed is None:
+            self._not_static.add((target, source))
+            if TFMessage and self._moving is None:
+                self._moving = self._node.create_subscription(
+                    TFMessage, "/tf", partial(self._add, static=False), BEST_EFFORT
+                )
+            return self._tree.lookup(target, source, t_s)
+        self._not_static.discard((target, source))
+        if self._moving is not None and not self._not_static:
+            self._node.destroy_subscription(self._moving)
+            self._moving = None
+        return fixed
+
+    def _add(self, message: Any, *, static: bool) -> None:
+        for link in message.transforms:
+            t_s = None if static else seconds(link.header.stamp)
+            self._tree.add(link.header.frame_id, link.child_frame_id, t_s, from_transform(link.transform))

@@ -1,0 +1,80 @@
+"""A node's diagnostics: each problem is logged once, when it appears, and published while it lasts."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_PERIOD_S = 1.0
+
+
+@dataclass
+class _Watch:
+    topic: str
+    cure: str
+    patience_s: float
+    heard_s: float = field(default_factory=time.monotonic)
+
+    def hear(self) -> None:
+        self.heard_s = time.monotonic()
+
+
+class Health:
+    """Runs on wall time, so that it still speaks when simulated time stands still."""
+
+    def __init__(self, node: Node, refresh: Callable[[], None] = lambda: None) -> None:
+        """`refresh` is called before each publication, to bring problems and values up to date."""
+        self.values: dict[str, object] = {}
+        self._node = node
+        self._refresh = refresh
+        self._problems: dict[str, tuple[bytes, str]] = {}
+        self._watches: list[_Watch] = []
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        node.create_timer(_PERIOD_S, self._publish, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._clock_due_s = time.monotonic() + 10
+
+    def report(self, key: str, text: str | None, level: bytes = WARN) -> None:
+        """Set the problem called `key`, or clear it with None."""
+        if text is None:
+            self._problems.pop(key, None)
+            return
+        if key not in self._problems:
+            # rclpy allows one severity per line of code.
+            if level == ERROR:
+                self._node.get_logger().error(text)
+            else:
+                self._node.get_logger().warning(text)
+        self._problems[key] = (level, text)
+
+    def watch(self, topic: str, cure: str, patience_s: float = 5.0) -> Callable[[], None]:
+        """Report the topic whenever it is silent. Call the result for each message."""
+        self._watches.append(_Watch(self._node.resolve_topic_name(topic), cure, patience_s))
+        return self._watches[-1].hear
+
+    def _check_silences(self) -> None:
+        now_s = time.monotonic()
+        for watch in self._watches:
+            text = f"nothing on {watch.topic} for {watch.patience_s:g} s; {watch.cure}"
+            self.report(watch.topic, text if now_s - watch.heard_s > watch.patience_s else None, ERROR)
+        no_clock = now_s > self._clock_due_s and self._node.get_clock().now().nanoseconds == 0
+        text = "use_sim_time is true but /clock is silent; start the simulator or bag, or set it to false"
+        self.report("/clock", text if no_clock else None, ERROR)
+
+    def _publish(self) -> None:
+        self._refresh()
+        self._check_silences()
+        worst_first = sorted(self._problems.values(), reverse=True)
+        status = DiagnosticStatus(
+            level=worst_first[0][0] if worst_first else OK,
+            name=self._node.get_fully_qualified_name(),
+            message=" | ".join(text for _, text in worst_first) or "ok",
+            hardware_id=self._node.get_namespace(),
+            values=[KeyValue(key=key, value=str(value)) for key, value in self.values.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(message)

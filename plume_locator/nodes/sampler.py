@@ -1,0 +1,192 @@
+"""The node that knows where the robot is: odometry and readings in; pose, samples and wind out."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from nav_msgs.msg import Odometry
+from plume_interfaces.msg import Gas, Samples
+
+from plume_common.errors import InputError
+from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, optional_type, point, pose_stamped, stamp
+from plume_locator.nodes.frames import Frames
+from plume_locator.nodes.health import ERROR, Health
+from plume_locator.sensing import odometry_memory
+from plume_locator.sensing.geometry import Transform, from_pose, seconds
+from plume_locator.sensing.odometry import Fix
+from plume_locator.sensing.olfaction import anemometer_downwind, gas_sensor_ppm
+from plume_locator.sensing.pairing import Sample, Sampler, Wind
+from plume_locator.sensing.settings import SamplerSettings
+from plume_locator.sensing.storage import expand_path
+
+_POSE_PERIOD_S = 0.035  # every other message of a 50 Hz driver
+_MOVING_M_S = 0.02
+_EVENT_WARNINGS = {
+    "odometry jumps": "the odometry was reset or jumped; carrying on from the last good pose",
+    "invalid poses": "the odometry holds NaN or no orientation; those poses are left out. Check its driver",
+    "clock steps back": "the odometry's clock went back; carrying on at the new time",
+}
+
+
+class SamplerNode(ManagedNode):
+    def __init__(self) -> None:
+        super().__init__("sampler")
+        self._settings = self.declare_settings(SamplerSettings)
+        self._sampler = Sampler(self._settings, Frames(self))
+        self._health = Health(self, self._refresh_health)
+        robot = os.environ.get("ROS_DOMAIN_ID", "0") + self.get_namespace().replace("/", ".").rstrip(".")
+        self._memory_path = expand_path(f"~/.ros/plume_locator/odometry.{robot}.json")
+        self._events_before: Counter[str] = Counter()
+        self._pose_sent_s = -math.inf
+        self._correction_sent: Transform | None = None
+        self._gas_ahead_s = 0.0
+
+        self._samples = self.create_publisher(Samples, "samples", 100)
+        self._wind = self.create_publisher(Vector3Stamped, "wind", 10)
+        self._pose = self.create_publisher(PoseStamped, "pose", 10)
+        self._frame_offset = self.create_publisher(PoseStamped, "frame_offset", LATCHED)
+
+        self._heard_odometry = self._health.watch("odom", "start the robot's driver, or remap odom")
+        self.create_subscription(Odometry, "odom", self._on_odometry, BEST_EFFORT)
+        self._subscribe_to_gas()
+        self.create_subscription(Vector3Stamped, "anemometer_vector", self._on_wind_vector, BEST_EFFORT)
+        if anemometer := optional_type("olfaction_msgs.msg", "Anemometer"):
+            self.create_subscription(anemometer, "anemometer", self._on_anemometer, BEST_EFFORT)
+
+    def close(self) -> None:
+        self._remember(closing=True)
+
+    def _subscribe_to_gas(self) -> None:
+        topics, mounts = self._settings.gas_topics, len(self._settings.sensor_heights)
+        if not topics:
+            heard = self._health.watch("gas", "start gas_sensor, and see what it reports", patience_s=10)
+            self.create_subscription(Gas, "gas", partial(self._on_gas, heard), 100)
+            return
+        gas_sensor = optional_type("olfaction_msgs.msg", "GasSensor")
+        if gas_sensor is None:
+            raise InputError("gas_topics needs olfaction_msgs; build it in this workspace and source it")
+        if len(topics) > mounts:
+            raise InputError(f"gas_topics names {len(topics)} sensors; give sensor_heights as many heights")
+        for sensor, topic in enumerate(topics):
+            heard = self._health.watch(topic, "start that sensor, or correct gas_topics", patience_s=10)
+            self.create_subscription(
+                gas_sensor, topic, partial(self._on_olfaction, heard, sensor), BEST_EFFORT
+            )
+
+    def _time_s(self, message: Any) -> float:
+        """The message's stamp, or the present if its publisher leaves that empty."""
+        return seconds(message.header.stamp) or self.get_clock().now().nanoseconds * 1e-9
+
+    def _on_odometry(self, message: Odometry) -> None:
+        self._heard_odometry()
+        t_s, raw, odometry = self._time_s(message), from_pose(message.pose.pose), self._sampler.odometry
+        if odometry.last is None and raw.is_valid:
+            odometry_memory.recall(self._memory_path, odometry, Fix(t_s, raw))
+        moving = abs(message.twist.twist.linear.x) > _MOVING_M_S
+        pose = self._sampler.add_pose(t_s, raw, message.header.frame_id, message.child_frame_id, moving)
+        if pose is None:
+            return
+        if odometry.correction != self._correction_sent:
+            self._correction_sent = odometry.correction
+            self._frame_offset.publish(pose_stamped(t_s, self._sampler.frame, self._sampler.frame_offset))
+            self._remember()
+        if not 0 <= t_s - self._pose_sent_s < _POSE_PERIOD_S:
+            self._pose_sent_s = t_s
+            self._pose.publish(pose_stamped(t_s, self._sampler.frame, pose))
+        self._publish_ready()
+
+    def _on_gas(self, heard: Callable[[], None], message: Gas) -> None:
+        heard()
+        channels, mounts = len(message.ppm), len(self._settings.sensor_heights)
+        text = f"gas has {channels} channel(s) and sensor_heights {mounts}; give one height per channel"
+        self._health.report("channels", text if channels != mounts else None)
+        if not message.warming_up:
+            self._add_gas(message, message.ppm, message.saturated or [False] * channels)
+
+    def _on_olfaction(self, heard: Callable[[], None], sensor: int, message: Any) -> None:
+        heard()
+        try:
+            ppm, saturated = gas_sensor_ppm(message)
+        except InputError as error:
+            self._health.report(f"units {sensor}", f"{self._settings.gas_topics[sensor]}: {error}", ERROR)
+            return
+        self._health.report(f"units {sensor}", None)
+        self._add_gas(message, [ppm], [saturated], sensor, message.header.frame_id)
+
+    def _add_gas(self, message: Any, *reading: Any) -> None:
+        t_s, last = self._time_s(message), self._sampler.odometry.last
+        self._gas_ahead_s = t_s - last.t_s if last else 0.0
+        self._sampler.add_gas(t_s, *reading)
+        self._publish_ready()
+
+    def _on_wind_vector(self, message: Vector3Stamped) -> None:
+        self._add_wind(message, (message.vector.x, message.vector.y))
+
+    def _on_anemometer(self, message: Any) -> None:
+        self._add_wind(message, anemometer_downwind(message, self._settings.wind_convention))
+
+    def _add_wind(self, message: Any, downwind_m_s: tuple[float, float]) -> None:
+        self._sampler.add_wind(self._time_s(message), downwind_m_s, message.header.frame_id)
+        self._publish_ready()
+
+    def _publish_ready(self) -> None:
+        for ready in self._sampler.pop_ready():
+            is_wind = isinstance(ready, Wind)
+            message = _wind_message(ready) if isinstance(ready, Wind) else _samples_message(ready)
+            message.header.stamp, message.header.frame_id = stamp(ready.t_s), self._sampler.frame
+            (self._wind if is_wind else self._samples).publish(message)
+
+    def _remember(self, *, closing: bool = False) -> None:
+        try:
+            odometry_memory.remember(self._memory_path, self._sampler.odometry, closing=closing)
+            self._health.report("memory", None)
+        except OSError as error:
+            text = (
+                f"cannot write {self._memory_path} ({error.strerror}); a restart would forget odometry resets"
+            )
+            self._health.report("memory", text)
+
+    def _refresh_health(self) -> None:
+        self._remember()
+        events, report = self._sampler.events, self._health.report
+        recent, self._events_before = events - self._events_before, events.copy()
+        self._health.values.update(events)
+        for event, warning in _EVENT_WARNINGS.items():
+            report(event, warning if recent[event] else None)
+        for subject, problem in self._sampler.problems.items():
+            report(subject, problem)
+        text = "the odometry keeps jumping; leave one publisher on odom, or raise jump_speed_m_s"
+        report("jumping", text if recent["odometry jumps"] > 3 else None, ERROR)
+        frozen = recent["frozen poses"] and not recent["poses"]
+        report("frozen", "the odometry repeats one pose; restart its driver" if frozen else None, ERROR)
+        apart = recent["poses"] and not recent["readings placed"] and abs(self._gas_ahead_s) > 5
+        text = (
+            f"gas and odometry stamps are {abs(self._gas_ahead_s):.0f} s apart; "
+            "give every node the same use_sim_time, and synchronise the computers' clocks"
+        )
+        report("clocks", text if apart else None, ERROR)
+
+
+def _samples_message(sample: Sample) -> Samples:
+    return Samples(
+        sensor=sample.sensor,
+        position=[point(position_m) for position_m in sample.position_m],
+        ppm=sample.ppm,
+        saturated=list(sample.saturated),
+        robot=point(sample.robot_m),
+    )
+
+
+def _wind_message(wind: Wind) -> Vector3Stamped:
+    message = Vector3Stamped()
+    message.vector.x, message.vector.y = wind.velocity_m_s
+    return message
+
+
+def main() -> None:
+    run_node(SamplerNode)
