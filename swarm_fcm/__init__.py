@@ -13,6 +13,7 @@ _NAMES = {
     "optimisers.minimise": ("OPTIMISERS", "Optimum", "minimise"),
     "seeding": (
         "SEEDINGS",
+        "best_fit",
         "density_centres",
         "kmeans_plus_plus",
         "optimised_centres",

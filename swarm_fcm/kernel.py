@@ -58,14 +58,21 @@ def _power(bases: np.ndarray, exponent: float, out: np.ndarray) -> None:
 
 @compiled
 def _squared_distances(block: np.ndarray, centres: np.ndarray, out: np.ndarray) -> None:
+    features = block.shape[0]
     for k in range(centres.shape[0]):
         for i in range(BLOCK):
             out[k, i] = 0
-        for f in range(block.shape[0]):
-            centre = centres[k, f]
+        # Three features a pass, which saves loads and stores of the running sum.
+        for f in range(0, features - 2, 3):
+            a, b, c = centres[k, f], centres[k, f + 1], centres[k, f + 2]
             for i in range(BLOCK):
-                offset = block[f, i] - centre
-                out[k, i] += offset * offset
+                x, y, z = block[f, i] - a, block[f + 1, i] - b, block[f + 2, i] - c
+                out[k, i] += x * x + y * y + z * z
+        for f in range(features - features % 3, features):
+            a = centres[k, f]
+            for i in range(BLOCK):
+                x = block[f, i] - a
+                out[k, i] += x * x
 
 
 @compiled
@@ -93,6 +100,25 @@ def _closeness(table: np.ndarray, m: float, ratios: np.ndarray, total: np.ndarra
         _power(ratios[k], 1.0 / (m - 1.0), table[k])
         for i in range(BLOCK):
             total[i] += table[k, i]
+
+
+@compiled
+def _add_moments(block: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    features, zero = block.shape[0], block.dtype.type(0)
+    for f in range(0, features - 2, 3):
+        x = y = z = zero
+        for i in range(BLOCK):
+            x += weights[i] * block[f, i]
+            y += weights[i] * block[f + 1, i]
+            z += weights[i] * block[f + 2, i]
+        sums[f] += x
+        sums[f + 1] += y
+        sums[f + 2] += z
+    for f in range(features - features % 3, features):
+        x = zero
+        for i in range(BLOCK):
+            x += weights[i] * block[f, i]
+        sums[f] += x
 
 
 @compiled
@@ -145,11 +171,7 @@ def accumulate(
                         total[i] = table[k, i] * ratios[k, i] * factor[i]
                         mass += total[i]
                 sums[k, features] += mass
-                for f in range(features):
-                    moment = real(0)
-                    for i in range(BLOCK):
-                        moment += total[i] * block[f, i]
-                    sums[k, f] += moment
+                _add_moments(block, total, sums[k])
         if m != 2.0:
             costs[s] *= float(count) ** -m
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from plume_common.errors import InputError
 from swarm_fcm.checks import Seed, number_above, whole_number
-from swarm_fcm.cmeans import PointSet
+from swarm_fcm.cmeans import Fit, PointSet
 from swarm_fcm.optimisers.minimise import OPTIMISERS, minimise
 
 SEEDINGS = ("random", "k-means++", "density", *OPTIMISERS)
@@ -16,6 +16,25 @@ SEEDINGS = ("random", "k-means++", "density", *OPTIMISERS)
 _DENSITY_POINTS = 2000
 _OPTIMISER_POINTS = 2048
 _KMEANS_POINTS = 16384
+
+
+def best_fit(
+    data: PointSet,
+    n_clusters: int,
+    m: float = 2.0,
+    init: str = "k-means++",
+    seed: Seed = None,
+    *,
+    n_init: int = 1,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+    **options: Any,
+) -> Fit:
+    """Seed and fit `n_init` times, and keep the fit with the least objective."""
+    rng = np.random.default_rng(seed)
+    starts = range(whole_number("n_init", n_init, 1))
+    fits = (data.fit(seed_centres(data, n_clusters, init, m, rng, **options), m, max_iter, tol) for _ in starts)
+    return min(fits, key=lambda fit: fit.objective)
 
 
 def seed_centres(

@@ -1,4 +1,4 @@
-"""Spreads a compiled loop over the cores. Plain threads, unlike Numba's own, are safe to use from any thread."""
+"""Spreads a compiled loop over the cores. Plain threads, unlike Numba's own, are safe under any caller."""
 
 import os
 from collections.abc import Callable

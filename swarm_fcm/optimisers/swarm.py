@@ -59,14 +59,14 @@ class Swarm:
                 return
 
     def evaluate(self, candidates: np.ndarray) -> np.ndarray:
-        """Clip `candidates` (k, D) into the box, in place, and return their costs. NaN counts as the worst."""
+        """Clip `candidates` (k, D) into the box, in place, and return their costs. NaN is the worst."""
         if self.evaluations + len(candidates) > self.max_evaluations:
             raise BudgetSpent
         np.minimum(np.maximum(candidates, self.low, out=candidates), self.high, out=candidates)
         costs = np.fmin(self.objective(candidates), np.inf, dtype=np.float64)
         if costs.shape != (len(candidates),):
             raise InputError(
-                f"the objective returned shape {costs.shape} for {len(candidates)} rows; return one cost a row"
+                f"the objective gave shape {costs.shape} for {len(candidates)} rows; return one cost a row"
             )
         self.evaluations += len(costs)
         winner = costs.argmin()
