@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from dataclasses import asdict
 
 from plume_interfaces.msg import Gas, SearchStatus
 from std_srvs.srv import Trigger
@@ -32,6 +33,7 @@ class GasSensorNode(ManagedNode):
         self._stream = GasStream(self._settings, stored)
         self._recent: deque[GasReading] = deque(maxlen=_MOST_KEPT)
         self._port: str | None = None  # while it is open
+        self._port_problem: str | None = None
         self._heard_s = time.monotonic()
         self._layout = ""
         self._search_state = ""
@@ -79,12 +81,18 @@ class GasSensorNode(ManagedNode):
             if isinstance(item, SerialLink):
                 self._port, self._heard_s = item.port, time.monotonic()
                 self._stream.connect()
-                self._health.report("port", None)
+                self._report_port(None)
                 self.get_logger().info(f"opened {item.port}")
             else:
                 self._port = None
-                self._health.report("port", f"{item} (waiting for it)", ERROR)
+                self._report_port(f"{item} (waiting for it)")
         self._publish(data)
+
+    def _report_port(self, problem: str | None) -> None:
+        if problem != self._port_problem:
+            self._port_problem = problem
+            self._health.report("port", None)  # so that a new cause is logged too
+            self._health.report("port", problem, ERROR)
 
     def _publish(self, data: bytes) -> None:
         for reading in self._stream.feed(data, self.get_clock().now().nanoseconds * 1e-9):
@@ -141,19 +149,20 @@ class GasSensorNode(ManagedNode):
         report("lines", line_problem and f"{self._port}: {line_problem}", ERROR)
         is_silent = self._port and not line_problem and self._is_silent()
         report("silence", stream.silence_problem(self._port or "") if is_silent else None, ERROR)
-        report("sensors", self._port and stream.sensor_problem())
+        pinned = stream.sensor_problems() if self._port else {}
+        report("sensors", ". ".join(f"sensor {sensor} {text}" for sensor, text in pinned.items()) or None)
         warming_up = self._recent and self._recent[-1].warming_up
         report(
             "warm-up", "the sensors are warming up; the search gets no readings yet" if warming_up else None
         )
-        if stream.good_lines and self._layout != stream.layout:
+        if self._recent and self._layout != stream.layout:
             self._layout = stream.layout
             self.get_logger().info(f"reading {self._layout}")
         self._health.values.update(
             {
                 "port": self._port or "closed",
                 "format": self._layout,
-                "calibrated sensors": len(stream.calibration),
+                "calibration": [asdict(sensor) for sensor in stream.calibration] or "none",
                 "good lines": stream.good_lines,
                 "skipped lines": stream.skipped.total(),
                 **{f"skipped: {reason.value}": count for reason, count in stream.skipped.items()},

@@ -26,7 +26,7 @@ _MOST_CLEAN_AIR_SHARE = 0.9
 
 @dataclass(frozen=True)
 class SensorCalibration:
-    clean_air_resistance: float = mq3.TYPICAL_CLEAN_AIR_RESISTANCE  # in multiples of the load resistor
+    clean_air_resistance: float | None = None  # in multiples of the load resistor
     rise_s: float | None = None
     recovery_s: float | None = None
 
@@ -35,8 +35,13 @@ Calibration = tuple[SensorCalibration, ...]
 
 
 def for_channels(calibration: Calibration, count: int) -> Calibration:
-    """Exactly `count` entries, typical ones standing in for any that are missing."""
+    """Exactly `count` entries, with empty ones for any that are missing."""
     return (calibration + (SensorCalibration(),) * count)[:count]
+
+
+def baselines(calibration: Calibration) -> list[float]:
+    """Clean-air resistances, a typical one standing in for any that was never measured."""
+    return [sensor.clean_air_resistance or mq3.TYPICAL_CLEAN_AIR_RESISTANCE for sensor in calibration]
 
 
 def resistance_from_share(share_of_full_scale: ArrayLike) -> NDArray[np.float64]:
@@ -53,7 +58,7 @@ def with_clean_air(calibration: Calibration, shares: Sequence[Sequence[float] | 
         raise InputError(
             "the sketch sends concentrations, which need no baseline; send counts to calibrate here"
         )
-    baselines = []
+    measured = []
     for sensor, levels in enumerate(np.array(shares).T):
         level = float(np.median(levels))
         if not 0 < level < _MOST_CLEAN_AIR_SHARE:
@@ -67,16 +72,15 @@ def with_clean_air(calibration: Calibration, shares: Sequence[Sequence[float] | 
                 f"sensor {sensor} moved by {spread / level:.0%}, so it is still warming up or there is gas; "
                 "try again in clean air"
             )
-        baselines.append(float(resistance_from_share(level)))
+        measured.append(float(resistance_from_share(level)))
     return tuple(
         replace(sensor, clean_air_resistance=baseline)
-        for sensor, baseline in zip(for_channels(calibration, len(baselines)), baselines, strict=True)
+        for sensor, baseline in zip(for_channels(calibration, len(measured)), measured, strict=True)
     )
 
 
 def describe_clean_air(calibration: Calibration, full_scale_counts: int) -> str:
-    resistances = [sensor.clean_air_resistance for sensor in calibration]
-    counts = mq3.counts_from_resistance(resistances, full_scale_counts)
+    counts = mq3.counts_from_resistance(baselines(calibration), full_scale_counts)
     return "clean air reads " + ", ".join(f"{value:.1f}" for value in counts) + " counts"
 
 

@@ -11,8 +11,9 @@ from plume_locator.sensing.lines import Field, Line, Skip
 from plume_locator.sensing.settings import UNITS, GasSensorSettings
 
 _LINES_REMEMBERED = 48
-_REPEATS_OF_UNKNOWN_LABEL = 5
+_REPEATS_TO_TRUST = 5
 _MOST_VOLTS_OVER_SUPPLY = 1.1
+_CLOCK_HEADING = re.compile(r"(t|time|timestamp|ms|millis|seconds|index|sample)([ _(\[].*)?", re.IGNORECASE)
 
 
 class Shape(NamedTuple):
@@ -45,7 +46,7 @@ class ChannelFinder:
         self._settings = settings
         self._wanted = [name.casefold() for name in settings.channels]
         self._shapes: deque[Shape] = deque(maxlen=_LINES_REMEMBERED)
-        self._first_values: deque[float] = deque(maxlen=_REPEATS_OF_UNKNOWN_LABEL)
+        self._first_values: deque[float] = deque(maxlen=_REPEATS_TO_TRUST)
         self._gathered: dict[str, Field] = {}
         self._guessed_unit = ""
         self._clock_columns = 0  # the width of the lists whose first column is a clock
@@ -56,18 +57,25 @@ class ChannelFinder:
         if not fields:
             return Skip.AMBIGUOUS if self._wanted and not self.labels else Skip.OTHER_VALUES
         shape = Shape(line.style, tuple(field.label for field in fields), _unit_of(fields[0]), is_known)
-        self._shapes.append(shape)
+        self._remember(shape)
         chosen = self._choose_shapes()
         if shape not in chosen:
             return Skip.FRAGMENT if shape.rank <= chosen[0].rank else Skip.OTHER_VALUES
         if not is_known and not self._repeats(shape, fields[0].value):
             return Skip.TEXT
+        is_repeat = fields[0].label in self._gathered
         self._gathered.update((field.label, field) for field in fields)
         labels = self._in_order(chosen)
         if not all(label in self._gathered for label in labels):
-            return None
+            return (Skip.AMBIGUOUS if self._wanted else Skip.FRAGMENT) if is_repeat else None
         fields, self._gathered = [self._gathered[label] for label in labels], {}
         return self._values(fields, shape, line)
+
+    def read_heading(self, text: str) -> None:
+        """Learn from a line such as "time,left,right" that the first column is not gas."""
+        cells = re.split(r"[,;\t]", text.strip())
+        if len(cells) > 1 and _CLOCK_HEADING.fullmatch(cells[0].strip()):
+            self._clock_columns = len(cells)
 
     def _values(self, fields: list[Field], shape: Shape, line: Line) -> Values | Skip:
         raw = tuple(field.value for field in fields)
@@ -85,7 +93,7 @@ class ChannelFinder:
         """The line's best candidates, and whether we are sure that they are gas."""
         if self._wanted:
             found = ", ".join(field.label for field in line.fields)
-            self.ambiguity = f"channels names none of its values; choose from: {found}"
+            self.ambiguity = f"channels names a value that it lacks; choose from: {found}"
             return [field for field in line.fields if field.label.casefold() in self._wanted], True
         if line.style in ("firmware", "list"):
             return line.fields[1:] if self._starts_with_clock(line) else line.fields, True
@@ -108,6 +116,12 @@ class ChannelFinder:
                 self._shapes.clear()
             self._clock_columns = len(line.fields)
         return len(line.fields) == self._clock_columns
+
+    def _remember(self, shape: Shape) -> None:
+        self._shapes.append(shape)
+        latest = list(itertools.islice(reversed(self._shapes), _REPEATS_TO_TRUST))
+        if shape.is_known and latest.count(shape) == _REPEATS_TO_TRUST:
+            self._shapes = deque(latest, maxlen=_LINES_REMEMBERED)  # whatever else came has stopped
 
     def _choose_shapes(self) -> list[Shape]:
         """The best shape among those that keep coming, and any others that label further channels."""
@@ -138,7 +152,7 @@ class ChannelFinder:
             return True
         self._first_values.append(value)
         steps = {b - a for a, b in itertools.pairwise(self._first_values)}
-        return self._shapes.count(shape) >= _REPEATS_OF_UNKNOWN_LABEL and (len(steps) > 1 or steps == {0})
+        return self._shapes.count(shape) >= _REPEATS_TO_TRUST and (len(steps) > 1 or steps == {0})
 
     def _unit(self, fields: list[Field], shape: Shape) -> str:
         if shape.unit or self._settings.unit != "auto":

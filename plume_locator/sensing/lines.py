@@ -13,7 +13,9 @@ from plume_locator.sensing.labels import UNIT_WORDS
 
 LONGEST_LINE_BYTES = 512
 
-_FIRMWARE = re.compile(rb"\$(MQ3,(\d{1,10})((?:,\d{1,8})+))\*([0-9A-F]{2})\s*$")
+_FIRMWARE = re.compile(
+    rb"\$(?P<body>MQ3,(?P<ms>\d{1,10})(?P<counts>(?:,\d{1,8})+))\*(?P<checksum>[0-9A-F]{2})\s*$"
+)
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|nan|inf|ovf)"
 _LIST = re.compile(rf"[\[(<]?\s*({_NUMBER}(?:(?:\s*[,;|]\s*|\s+){_NUMBER})*)[\s,;]*[\])>]?", re.IGNORECASE)
 _UNIT = r"(?:ppm|mg/l|mv|v|volts?|counts|ms|s|sec|seconds|%|°?[cf])"
@@ -59,10 +61,10 @@ def format_line(board_ms: int, counts: Sequence[int]) -> bytes:
 def parse_line(line: bytes) -> Line | Skip:
     if len(line) > LONGEST_LINE_BYTES:
         return Skip.JUNK
-    if match := _FIRMWARE.search(line):  # the checksum vouches for it, whatever came before the $
-        if _checksum(match[1]) != int(match[4], 16):
+    if ours := _FIRMWARE.search(line):  # the checksum vouches for it, whatever came before the $
+        if _checksum(ours["body"]) != int(ours["checksum"], 16):
             return Skip.CHECKSUM
-        return Line("firmware", _columns(match[3].decode().split(",")[1:]), int(match[2]))
+        return Line("firmware", _columns(ours["counts"].decode().split(",")[1:]), int(ours["ms"]))
     text = line.decode(errors="replace").strip(" \t\r\n")
     if re.search(r"[\x00-\x08\x0b-\x1f\x7f\ufffd]", text):
         return Skip.JUNK

@@ -40,6 +40,24 @@ class GasSensorSettings(Settings):
 
 
 @dataclass(frozen=True)
+class CalibrateSettings(Settings):
+    duration_s: float = setting(10.0, "How much clean air to average.", unit="s", low=1, high=3600)
+
+
+@dataclass(frozen=True)
+class PuffSettings(Settings):
+    hold_s: float = setting(20.0, "How long the alcohol stays by the sensors.", unit="s", low=2, high=600)
+
+
+@dataclass(frozen=True)
+class DoctorSettings(Settings):
+    listen_s: float = setting(
+        3.0, "How long to watch the board, and the odometry.", unit="s", low=0.5, high=600
+    )
+    odom_topic: str = setting("odom", "The robot's odometry topic, with its namespace if it has one.")
+
+
+@dataclass(frozen=True)
 class MountSettings(Settings):
     sensor_heights: tuple[float, ...] = setting(
         (0.3, 0.9), "Height of each sensor above the robot's base frame.", unit="m", low=-10, high=10

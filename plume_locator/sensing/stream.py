@@ -1,14 +1,17 @@
 """From the board's bytes to stamped concentrations, and what is wrong when none come."""
 
+import itertools
 import math
 import re
 from collections import Counter, deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from plume_locator.sensing import mq3
 from plume_locator.sensing.calibration import (
     SATURATED_SHARE,
     Calibration,
+    baselines,
     for_channels,
     resistance_from_share,
 )
@@ -26,6 +29,7 @@ _PPM_PER_UNIT = {"ppm": 1.0, "mg/L": mq3.PPM_PER_MG_L}
 
 class GasReading(NamedTuple):
     t_s: float
+    uptime_s: float  # of the board
     raw: tuple[float, ...]
     ppm: tuple[float, ...]
     saturated: tuple[bool, ...]
@@ -38,7 +42,6 @@ class GasStream:
 
     def __init__(self, settings: GasSensorSettings, calibration: Calibration = ()) -> None:
         self.calibration = calibration
-        self.channels = ChannelFinder(settings)
         self.clock = BoardClock()
         self.unit = ""
         self.skipped: Counter[Skip] = Counter()
@@ -48,6 +51,7 @@ class GasStream:
 
     def connect(self) -> None:
         """Call when the port has been opened again."""
+        self.channels = ChannelFinder(self._settings)
         self.clock.forget_offset()
         self._unfinished = b""
         self._at_first_line = True
@@ -105,22 +109,23 @@ class GasStream:
             )
         return None
 
-    def sensor_problem(self) -> str | None:
-        """A channel that is pinned to an end of its range, if there is one."""
-        if len(self._recent) < _FEWEST_TO_JUDGE or self._recent[-1].share is None:
-            return None
-        full_scale = self._settings.full_scale_counts
-        for sensor, levels in enumerate(zip(*(reading.raw for reading in self._recent), strict=False)):
-            if max(levels) == 0:
-                return f"sensor {sensor} reads 0; check its power and the wire from its AO pin"
-            if self._recent[-1].saturated[sensor]:
-                return (
-                    f"sensor {sensor} is saturated; if there is little gas, check its ground wire and trimmer"
-                )
-            bits = math.log2(levels[0] + 1)
-            if self.unit == "counts" and bits in _ADC_WIDTHS and min(levels) == max(levels) < full_scale:
-                return f"sensor {sensor} stays at {levels[0]:g}, an ADC's top; set adc_bits to {bits:g}"
-        return None
+    def sensor_problems(self) -> dict[int, str]:
+        """The channels that are pinned to an end of their range, or are no sensor at all."""
+        problems = {}
+        if len(self._recent) >= _FEWEST_TO_JUDGE and self._recent[-1].share:
+            for sensor, levels in enumerate(zip(*(reading.raw for reading in self._recent), strict=True)):
+                bits = math.log2(levels[0] + 1)
+                if max(levels) == 0:
+                    problems[sensor] = "reads 0; check its power and the wire from its AO pin"
+                elif self._recent[-1].saturated[sensor]:
+                    problems[sensor] = (
+                        "is saturated; if there is little gas, check its ground wire and trimmer"
+                    )
+                elif self.unit == "counts" and bits in _ADC_WIDTHS and min(levels) == max(levels):
+                    problems[sensor] = f"stays at {levels[0]:g}, an ADC's top; set adc_bits to {bits:g}"
+                elif sensor == 0 and self.channels.style == "list" and _counts_up(levels):
+                    problems[sensor] = "climbs in equal steps, like a clock; set channels to the gas columns"
+        return problems
 
     def _read(self, line: bytes) -> Values | None:
         is_first, self._at_first_line = self._at_first_line, False
@@ -129,6 +134,7 @@ class GasStream:
         parsed = parse_line(line)
         if isinstance(parsed, Skip):
             outcome: Values | Skip | None = parsed
+            self.channels.read_heading(line.decode(errors="replace"))
         elif is_first and parsed.style not in ("firmware", "JSON"):
             outcome = Skip.FRAGMENT  # the tail of "287,301" is a good line too
         else:
@@ -176,7 +182,7 @@ class GasStream:
         else:
             share = tuple(value / self._full_scale(values.unit) for value in values.raw)
             saturated = tuple(level >= SATURATED_SHARE for level in share)
-            clean_air = [sensor.clean_air_resistance for sensor in for_channels(self.calibration, len(share))]
+            clean_air = baselines(for_channels(self.calibration, len(share)))
             ppm = tuple(mq3.ppm_from_resistance(resistance_from_share(share), clean_air).tolist())
         if uptime_s is None:  # opening the port started the board, as far as we can tell
             started = (
@@ -188,7 +194,11 @@ class GasStream:
         self._uptime_s = uptime_s
         if self._recent and len(self._recent[-1].raw) != len(values.raw):
             self._recent.clear()
-        self._recent.append(
-            GasReading(t_s, values.raw, ppm, saturated, self._warm_up.update(uptime_s, ppm), share)
-        )
+        warming_up = self._warm_up.update(uptime_s, ppm)
+        self._recent.append(GasReading(t_s, uptime_s, values.raw, ppm, saturated, warming_up, share))
         return self._recent[-1]
+
+
+def _counts_up(levels: Sequence[float]) -> bool:
+    steps = [b - a for a, b in itertools.pairwise(levels)]
+    return len(levels) == _OUTCOMES_KEPT and 0 < max(steps) < 1.2 * min(steps)

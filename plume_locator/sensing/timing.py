@@ -8,6 +8,7 @@ from collections.abc import Sequence
 _OFFSETS_KEPT = 31
 _MILLIS_WRAP_S = 2**32 / 1000
 _LONGEST_BURST_S = 1.0
+_MOST_AHEAD_S = 5.0  # a simulated clock may be heard this late; beyond that, the line's time is damaged
 _TICK_S = 1e-4
 _SETTLING_WINDOW_S = 20.0
 _SETTLED_FALL = 0.02  # of the concentration, from one half of the window to the other
@@ -47,11 +48,13 @@ class BoardClock:
         # Only the newest line can be fresh. The median shrugs off both late lines and a late simulated clock.
         if uptimes_s[-1] is not None:
             self._offsets_s.append(now_s - uptimes_s[-1])
-        offset_s = statistics.median_low(self._offsets_s) if self._offsets_s else None
+        offset_s = statistics.median_low(self._offsets_s or [math.inf])
+        # A line with a later time than the newest came before a reset, and had another offset.
+        latest_s = min(uptimes_s[-1] or 0.0, now_s + _MOST_AHEAD_S - offset_s)
         stamps_s = []
         for age, uptime_s in zip(reversed(range(len(uptimes_s))), uptimes_s, strict=True):
             stamp_s = now_s - age * step_s
-            if uptime_s is not None and offset_s is not None and uptime_s <= (uptimes_s[-1] or 0.0):
+            if uptime_s is not None and uptime_s <= latest_s:
                 stamp_s = uptime_s + offset_s
             self._stamp_s = max(stamp_s, self._stamp_s + _TICK_S, 0.0)
             stamps_s.append(self._stamp_s)

@@ -24,8 +24,12 @@ class Board:
             os.close(end)
         self._ends = ()
 
+    @property
+    def wire(self):
+        return self._ends[0]
+
     def send(self, *lines):
-        os.write(self._ends[0], b"".join(lines))
+        os.write(self.wire, b"".join(lines))
 
 
 @pytest.fixture

@@ -1,0 +1,65 @@
+"""Check a robot before a run, and say what to fix."""
+
+import argparse
+import importlib
+import itertools
+import os
+from collections.abc import Iterator
+
+from plume_common.settings import add_flags, from_flags
+from plume_locator.sensing.finding import FAIL, OK, WARN, Finding
+from plume_locator.sensing.settings import DoctorSettings, GasSensorSettings, MountSettings
+
+_OPTIONAL_PACKAGES = {
+    "kobuki_ros_interfaces": "bumps, cliffs and wheel drops do not stop the robot",
+    "tf2_msgs": "TF is not used, so only the mount parameters place sensors and scans",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_flags(parser, GasSensorSettings)
+    add_flags(parser, MountSettings, only=["sensor_heights"])
+    add_flags(parser, DoctorSettings)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from plume_locator.sensing.checks import check_board
+
+    settings = from_flags(arguments, DoctorSettings)
+    sensors_mounted = len(from_flags(arguments, MountSettings).sensor_heights)
+    board = check_board(from_flags(arguments, GasSensorSettings), sensors_mounted, settings.listen_s)
+    failures = 0
+    for finding in itertools.chain(_check_ros(settings), board):
+        print(f"{finding.level:<4}  {finding.subject:<11} {finding.text}", flush=True)
+        failures += finding.level == FAIL
+    print(f"Not ready: {failures} to fix." if failures else "Ready for a search.")
+    return 1 if failures else 0
+
+
+def _check_ros(settings: DoctorSettings) -> Iterator[Finding]:
+    if error := _import_error("rclpy.node"):
+        cure = "run `source /opt/ros/jazzy/setup.bash`, and use the Python that ROS was built for"
+        yield Finding(FAIL, "ROS", f"{error}; {cure}")
+        return
+    yield Finding(OK, "ROS", f"rclpy works, on ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}")
+    if error := _import_error("plume_interfaces.msg"):
+        cure = "build plume_interfaces with colcon as the README says, and source install/setup.bash"
+        yield Finding(FAIL, "interfaces", f"{error}; {cure}")
+    else:
+        yield Finding(OK, "interfaces", "plume_interfaces is built")
+    for package, loss in _OPTIONAL_PACKAGES.items():
+        if _import_error(f"{package}.msg"):
+            apt_name = f"ros-$ROS_DISTRO-{package.replace('_', '-')}"
+            yield Finding(WARN, "interfaces", f"without {package}, {loss}; run `sudo apt install {apt_name}`")
+
+    from plume_locator.nodes.probe import probe_odometry
+
+    yield probe_odometry(settings.odom_topic, settings.listen_s)
+
+
+def _import_error(module: str) -> str | None:
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        return str(error).partition("\n")[0]
+    return None
