@@ -27,7 +27,7 @@ def search_markers(
     recent = list(steps)[-MOST_WAYPOINTS:]
     waypoints = [step.waypoint for step in recent if step.waypoint is not None]
     goal = waypoints[-1:] if recent and recent[-1].waypoint is not None else []
-    regions = recent[-1].regions if recent else []
+    regions = recent[-1].regions if recent else np.zeros((0, 3))
     return MarkerArray(
         markers=[
             _listed(
@@ -55,7 +55,7 @@ def _placed(
 ) -> Marker:
     scale = Vector3(x=size_m, y=size_m, z=size_m)
     marker = Marker(header=header, ns=name, type=shape, scale=scale, color=_colour(*colour))
-    marker.pose.position = point(at_m)
+    marker.pose.position = point(np.asarray(at_m))
     return marker
 
 
@@ -65,7 +65,7 @@ def _listed(
     shape: int,
     size_m: float,
     colour: Sequence[float],
-    points_m: Iterable[ArrayLike],
+    points_m: Iterable[Iterable[float]],
 ) -> Marker:
     marker = _placed(header, name, shape, size_m, colour, (0, 0, 0))
     marker.points = [point(point_m) for point_m in points_m]
@@ -73,7 +73,7 @@ def _listed(
     return marker
 
 
-def _edges(bounds: ArrayLike) -> list[ArrayLike]:
+def _edges(bounds: ArrayLike) -> list[Iterable[float]]:
     corners = itertools.product(*np.reshape(bounds, (2, 3)).T)
     pairs = itertools.combinations(corners, 2)
     return [end for pair in pairs if np.not_equal(*pair).sum() == 1 for end in pair]

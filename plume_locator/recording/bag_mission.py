@@ -25,7 +25,7 @@ class BagMission:
     steps: list[Step] = field(default_factory=list)
 
     def cut(self, stream: list[Reading | Wind], notes: list[str]) -> list[Reading | Wind]:
-        """What the live search was given. Its ends are found by position, since a clock may have been set back."""
+        """What the live search was given. The ends go by position, as a clock may have been set back."""
         times_s = np.array([item.t_s for item in stream])
         is_reading = np.array([isinstance(item, Reading) for item in stream], dtype=bool)
         first, last = (

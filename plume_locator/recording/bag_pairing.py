@@ -81,8 +81,8 @@ def _given_settings(settings: RecordingSettings) -> dict[str, Any]:
         try:
             sections = yaml.safe_load(Path(settings.robot_config).expanduser().read_bytes())
             for node in sorted(sections, key=lambda node: node.endswith("sampler")):
-                if node.endswith(("*", "sampler")):
-                    given |= sections[node]["ros__parameters"]
+                parameters = sections[node]["ros__parameters"]
+                given |= parameters if node.endswith(("*", "sampler")) else {}
         except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError):
             raise InputError(
                 f"{settings.robot_config} is not a ROS parameter file; check --robot-config"

@@ -127,7 +127,7 @@ def _past_midnight(clock_s: Numbers) -> Numbers:
     """A log without dates that runs from the evening into the night."""
     half_day_s = SECONDS_PER_UNIT["d"] / 2
     known = np.isfinite(clock_s)
-    if np.nanmax(clock_s, initial=0) < 2 * half_day_s and np.nanmax(clock_s, initial=0) > 1.9 * half_day_s:
+    if 1.9 * half_day_s < clock_s[known].max(initial=0) < 2 * half_day_s:
         clock_s[known] = np.unwrap(clock_s[known], period=2 * half_day_s)
     return clock_s
 
@@ -135,11 +135,9 @@ def _past_midnight(clock_s: Numbers) -> Numbers:
 def _days(name: str, dates: list[str], settings: RecordingSettings) -> dict[str, float]:
     """Only differences matter, so the order of day and month is asked for only where it changes them."""
     orders = ("dmy", "mdy") if settings.date_order == AUTO else (settings.date_order,)
-    readings = [np.array([_day(date, order) for date in dates]) for order in orders]
+    readings = [np.array([_day(date, order) for date in dates], dtype=float) for order in orders]
     most = max(np.isfinite(days).sum() for days in readings)
-    readings = [
-        days - np.nanmin(days, initial=np.inf) for days in readings if np.isfinite(days).sum() == most
-    ]
+    readings = [days - np.fmin.reduce(days) for days in readings if np.isfinite(days).sum() == most]
     if not np.array_equal(readings[0], readings[-1], equal_nan=True):
         raise InputError(
             f"{dates[0]!r} in column {name!r} could start with the day or the month; "

@@ -88,6 +88,7 @@ _GAS_WORDS = re.compile(
     "|mox|pid|voc|tvoc|methane|ethanol|alcohol|sensor"
 )
 _RAW_WORDS = {"raw", "adc", "counts", "analog", "volts", "voltage", "mv"}
+_TEMPERATURE_UNITS = {"deg", "degc", "c", "f", "k", "celsius"}
 _NUMBERED_WORDS = {"s", "a", "ch", "channel"}
 _NOT_GAS_WORDS = _vocabulary(
     "temp temperature humidity rh pressure battery yaw heading theta roll pitch speed wind id index row seq "
@@ -97,7 +98,7 @@ _PLACE_WORDS = _vocabulary(
     "left right front rear back low lower high upper top bottom mid middle centre center a b l r"
 )
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
-_HEIGHT = re.compile(r"(?<![a-z\d.,])[zh]?(\d+(?:[.,]\d+)?) ?(mm|cm|m)(?![a-z\d])")
+_HEIGHT = re.compile(r"(?<![a-z\d.,])(?:[zh]?(\d+(?:[.,]\d+)?) ?(mm|cm|m)|[zh][_=]?(\d+[.,]\d+))(?![a-z\d])")
 
 
 @dataclass(frozen=True)
@@ -127,12 +128,14 @@ def unit_of(text: str) -> str:
 def parse_header(name: str) -> Header:
     text = plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))
     height = _HEIGHT.search(text)
-    height_m = float(height[1].replace(",", ".")) * METRES_PER_UNIT[height[2]] if height else None
+    height_m = None
+    if height:
+        height_m = float((height[1] or height[3]).replace(",", ".")) * METRES_PER_UNIT[height[2] or "m"]
     text = _HEIGHT.sub(" ", text)
     all_words = _words(text)
     words = _words(_BRACKETS.sub(" ", text))
     role, rest = _role(words)
-    if not role:
+    if not role or (role == "time" and _TEMPERATURE_UNITS.intersection(all_words) and "t" in words):
         return Header(
             name, _gas_role(all_words), _stated_unit(text, all_words), frozenset(all_words), height_m
         )
@@ -164,7 +167,7 @@ def _role(words: list[str]) -> tuple[str, list[str]]:
 
 
 def _gas_role(words: list[str]) -> str:
-    if not words or _NOT_GAS_WORDS.intersection(words):
+    if not words or words[0] == "t" or _NOT_GAS_WORDS.intersection(words):
         return "other"
     if _RAW_WORDS.intersection(words):
         return "raw"

@@ -7,6 +7,7 @@ from plume_locator.recording.headers import Header, plain
 from plume_locator.recording.settings import RecordingSettings
 from plume_locator.recording.sheet import Sheet
 
+_ROLES = ("x", "y", "z", "time", "sensor", "wind_u", "wind_v", "wind_speed", "wind_direction")
 _GEOGRAPHIC = {"x": "longitude", "y": "latitude"}
 _NAMES_SHOWN = 12
 
@@ -26,6 +27,14 @@ class Layout:
     def __init__(self, sheet: Sheet, settings: RecordingSettings, notes: list[str]) -> None:
         self._sheet, self._settings, self._notes = sheet, settings, notes
         self._filled = {n: header for n, header in enumerate(sheet.headers) if sheet.cells[n].notna().any()}
+        self._chosen_values = [self._named(name, "--value-columns") for name in settings.value_columns]
+        self._chosen = {
+            role: self._named(name, _option(role))
+            for role in _ROLES
+            if (name := getattr(settings, f"{role}_column"))
+        }
+        chosen = {*self._chosen_values, *self._chosen.values()}
+        self._free = {n: header for n, header in self._filled.items() if n not in chosen}
         self.sensor = self._single("sensor")
         self.saturated = self._single("saturated")
         self.date = self._single("date")
@@ -46,17 +55,17 @@ class Layout:
 
     def _candidates(self, role: str, value: Header | None = None) -> list[int]:
         """The columns with this role whose other words, if any, all occur in the value column's name."""
-        if name := getattr(self._settings, f"{role}_column", ""):
-            return [self._named(name, _option(role))]
+        if role in self._chosen:
+            return [self._chosen[role]]
         allowed = value.words if value else frozenset()
-        fitting = {n: h.words for n, h in self._filled.items() if h.role == role and h.words <= allowed}
+        fitting = {n: h.words for n, h in self._free.items() if h.role == role and h.words <= allowed}
         return [n for n, words in fitting.items() if len(words) == max(map(len, fitting.values()))]
 
     def _single(self, role: str, value: Header | None = None) -> int | None:
         found = self._candidates(role, value)
         if not found and role not in ("x", "y", "z"):
-            found = [n for n, header in self._filled.items() if header.role == role]
-        if len(found) > 1 and hasattr(self._settings, f"{role}_column"):
+            found = [n for n, header in self._free.items() if header.role == role]
+        if len(found) > 1 and role in _ROLES:
             raise InputError(
                 f"columns {self._names(found)} could each be {role}; choose with {_option(role)}"
             )
@@ -64,7 +73,7 @@ class Layout:
 
     def _time(self) -> int | None:
         """Two clocks tell the same story, so take the finer one instead of asking."""
-        found = self._candidates("time") or [n for n, h in self._filled.items() if h.role == "time"]
+        found = self._candidates("time") or [n for n, h in self._free.items() if h.role == "time"]
         if len(found) < 2:
             return found[0] if found else None
         headers, cells = self._sheet.headers, self._sheet.cells
@@ -89,14 +98,10 @@ class Layout:
         return {}
 
     def _values(self) -> list[int]:
-        if self._settings.value_columns:
-            return [self._named(name, "--value-columns") for name in self._settings.value_columns]
-        options = {name: text for name, text in vars(self._settings).items() if name.endswith("_column")}
-        taken = {self._named(text, "") for text in options.values() if text and self._has(text)}
+        if self._chosen_values:
+            return self._chosen_values
         for role in ("value", "raw", "unknown"):
-            found = [
-                n for n, h in self._filled.items() if h.role == role and n not in taken and self._numeric(n)
-            ]
+            found = [n for n, h in self._free.items() if h.role == role and self._numeric(n)]
             if not found:
                 continue
             one_kind = len({self._filled[n].family for n in found}) == 1
@@ -112,9 +117,6 @@ class Layout:
             f"none of the columns {columns} looks like gas readings; name it with --value-columns"
         )
 
-    def _has(self, name: str) -> bool:
-        return any(plain(name) == plain(header.name) for header in self._sheet.headers)
-
     def _numeric(self, number: int) -> bool:
         cells = self._sheet.cells[number].dropna()
         spread = cells.iloc[:: len(cells) // 50 + 1]
@@ -124,7 +126,7 @@ class Layout:
         number = self._single(axis, value)
         if number is None and axis in _GEOGRAPHIC:
             number = self._single(_GEOGRAPHIC[axis])
-        others = [n for n, header in self._filled.items() if header.role == axis]
+        others = [n for n, header in self._free.items() if header.role == axis]
         if number is None and (axis != "z" or others) and not (axis == "z" and self._settings.sensor_heights):
             columns = self._names(others or list(self._filled))
             raise InputError(f"cannot tell which of {columns} is {axis}; name it with {_option(axis)}")
@@ -142,7 +144,9 @@ class Layout:
         for index, (value, header) in enumerate(zip(values, headers, strict=True)):
             x, y, z = (self._position(axis, header) for axis in "xyz")
             assert x is not None and y is not None
-            height_m = heights_m[index] if heights_m else header.height_m
+            # A name such as `ppm_0.3m` gives a height only to a sensor that has no z of its own.
+            own_z = z is not None and (len(values) == 1 or self._sheet.headers[z].words)
+            height_m = heights_m[index] if heights_m else None if own_z else header.height_m
             if z is None and height_m is None:
                 if len(values) > 1:
                     raise InputError(

@@ -45,7 +45,7 @@ class Quantities:
         if assumed == AUTO:
             assumed = "m"
             bare = [n for n in numbers if not units[n]]
-            if bare and set(units.values()) - {"", "m"}:
+            if bare and set(units.values()) & UNITS["x"].keys() - {"m"}:
                 raise InputError(
                     f"column {self._name(bare[0])} states no unit, unlike the others; set --length-unit"
                 )
@@ -135,6 +135,11 @@ class Quantities:
         known = np.unique(values[np.isfinite(values)])
         if self._settings.time_unit != AUTO or stated or len(known) < 2:
             return self._settings.time_unit.replace(AUTO, "s")
+        if self._name(number).lower() == "'t'" and not self._settings.time_column and _wanders(values):
+            raise InputError(
+                f"column {self._name(number)} goes up and down, like a temperature; "
+                "rename it, or confirm it with --time-column"
+            )
         middle, step = np.median(known), np.median(np.diff(known))
         for unit, present in _UNIX_TIME_UNITS.items():
             if present / 10 < middle < present * 10:
@@ -168,6 +173,11 @@ class Quantities:
             )
         east, north = np.radians((degrees - origin + 180) % 360 - 180).T * _EARTH_RADIUS_M
         return [east * np.cos(np.radians(origin[1])), north]
+
+
+def _wanders(values: Numbers) -> bool:
+    rises, falls = np.sum(np.diff(values) > 0), np.sum(np.diff(values) < 0)
+    return bool(min(rises, falls) > max(rises, falls) / 4)
 
 
 def _without_markers(values: Numbers) -> Numbers:

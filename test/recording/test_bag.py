@@ -1,0 +1,221 @@
+import contextlib
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import get_types_from_msg
+
+from plume_common.errors import InputError
+from plume_locator.recording import bag_file as kinds
+from plume_locator.recording.load import load_recording
+from plume_locator.recording.settings import RecordingSettings
+
+TYPES = kinds.known_types()
+ROOT = Path(__file__).parents[2]
+
+
+def new(kind, *values, **named):
+    return TYPES.types[kind if "/msg/" in kind else f"geometry_msgs/msg/{kind}"](*values, **named)
+
+
+def stamp(t_s):
+    return new("builtin_interfaces/msg/Time", *divmod(round(t_s * 1e9), 10**9))
+
+
+def stamped(kind, t_s, *values, frame="odom"):
+    return new(kind, new("std_msgs/msg/Header", stamp(t_s), frame), *values)
+
+
+def pose(x_m, yaw_rad=0.0):
+    return new(
+        "Pose", new("Point", x_m, 1, 0), new("Quaternion", 0, 0, np.sin(yaw_rad / 2), np.cos(yaw_rad / 2))
+    )
+
+
+def samples(t_s, ppm=None):
+    places = [new("Point", t_s / 10, 1, z_m) for z_m in (0.3, 0.9)]
+    values = np.array([t_s, 2 * t_s] if ppm is None else ppm, dtype=float)
+    return stamped(kinds.SAMPLES, t_s, np.arange(2, dtype="u2"), places, values, np.zeros(2, bool), places[0])
+
+
+def odometry(t_s, yaw_rad=0.0):
+    still = new("TwistWithCovariance", new("Twist", *[new("Vector3", 0, 0, 0)] * 2), np.zeros(36))
+    return stamped(
+        kinds.ODOMETRY, t_s, "base", new("PoseWithCovariance", pose(t_s / 10, yaw_rad), np.zeros(36)), still
+    )
+
+
+def gas(t_s, channels=2, warming_up=False):
+    ppm = t_s * np.arange(1.0, channels + 1)
+    return stamped(kinds.GAS, t_s, ppm, ppm, np.zeros(channels, bool), warming_up, frame="")
+
+
+def gas_sensor(t_s, ppb, frame=""):
+    return stamped(kinds.GAS_SENSOR, t_s, 0, 0, 0, ppb, 4, 0, 0, 0, frame=frame)
+
+
+def status(t_s, state, first_s, last_s):
+    low, high = new("Point", 0, 0, 0), new("Point", 5, 4, 2)
+    fields = (state, "", False, "searching", high, 1.5, 0, 0, low, high, stamp(first_s), stamp(last_s), "")
+    return stamped(kinds.STATUS, t_s, *fields)
+
+
+def drive(*extra, yaw_rad=0.0):
+    """Odometry from 1 to 5 s, and what each of `extra` gives midway between the poses."""
+    for t_s in np.arange(1, 5.01, 0.5):
+        yield "/odom", odometry(t_s, yaw_rad)
+        yield from (make(t_s + 0.25) for make in extra if t_s < 5)
+
+
+@pytest.fixture
+def record(tmp_path):
+    def record(messages, storage=StoragePlugin.MCAP):
+        path = tmp_path / f"bag{len(list(tmp_path.iterdir()))}"
+        with Writer(path, version=8, storage_plugin=storage) as writer:
+            links = {}
+            for order, (topic, message) in enumerate(messages, 1):
+                if topic not in links:
+                    links[topic] = writer.add_connection(topic, message.__msgtype__, typestore=TYPES)
+                writer.write(links[topic], order * 10**9, TYPES.serialize_cdr(message, message.__msgtype__))
+        return path
+
+    return record
+
+
+def read(path, **options):
+    return load_recording(path, RecordingSettings(**options))
+
+
+@pytest.mark.parametrize("kind", kinds.FIELDS)
+def test_our_copy_of_a_message_layout_matches_its_definition(kind):
+    folder = ROOT if kind.startswith("plume") else ROOT / "test/interfaces"
+    assert TYPES.fielddefs[kind][1] == get_types_from_msg((folder / f"{kind}.msg").read_text(), kind)[kind][1]
+
+
+@pytest.mark.parametrize("storage", StoragePlugin)
+def test_samples_are_found_by_type_from_the_folder_or_either_of_its_files(record, storage):
+    wind = stamped(kinds.VECTOR, 1.5, new("Vector3", 0.5, 0, 0))
+    tilt = stamped(kinds.VECTOR, 1.5, new("Vector3", 9, 9, 9))
+    path = record([("/r/a", samples(1)), ("/r/wind", wind), ("/r/rpy", tilt), ("/r/a", samples(2))], storage)
+    for given in (path, *path.iterdir()):
+        recording = read(given)
+        assert recording.readings.value.tolist() == [1, 2, 2, 4]
+        assert recording.readings.position_m[3].tolist() == [0.2, 1, 0.9]
+        np.testing.assert_array_equal(recording.readings.wind_m_s[:, 0], [np.nan, np.nan, 0.5, 0.5])
+        assert (recording.frame_id, recording.bounds, recording.notes) == ("odom", None, [])
+    (path / "metadata.yaml").unlink()
+    assert len(read(path).readings) == 4
+
+
+def test_a_bag_that_does_not_describe_its_types_is_read(record):
+    path = record([("/samples", samples(1))], StoragePlugin.SQLITE3)
+    with contextlib.closing(sqlite3.connect(next(path.glob("*.db3")))) as database, database:
+        database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version = 3")
+    assert read(path).readings.value.tolist() == [1, 2]
+
+
+def test_a_looping_bag_counts_each_reading_once(record):
+    once = list(drive(lambda t_s: ("/gas", gas(t_s))))
+    looped = read(record(once * 3))
+    np.testing.assert_array_equal(looped.readings.position_m, read(record(once)).readings.position_m)
+    assert "left out 34 messages that came again, as from a looping bag" in looped.notes
+
+
+def test_only_what_the_last_live_search_took_is_used(record):
+    told = {
+        2: [status(2, "finished", 1, 2)],
+        4: [stamped(kinds.POSE, 4, pose(3)), status(4, "running", 4, 4)],
+        6: [status(6, "paused", 4, 5)],
+        7: [status(7.5, "running", 4, 5)],
+        10: [status(10, "finished", 4, 9)],
+    }
+    messages = []
+    for t_s in range(1, 12):
+        messages.append(("/samples", samples(t_s)))
+        messages += [
+            ("/waypoint" if m.__msgtype__ == kinds.POSE else "/status", m) for m in told.get(t_s, [])
+        ]
+    recording = read(record(messages))
+    assert recording.readings.t_s[::2].tolist() == [4, 5, 8, 9]
+    assert recording.bounds == ((0, 0, 0), (5, 4, 2))
+    assert [(step.t_s, step.waypoint) for step in recording.steps] == [(4, (3, 1, 0))]
+    assert "took the last of 2 missions" in recording.notes[0]
+    assert recording.notes[1] == "left out 14 readings from when the search was not running"
+
+
+def test_gas_is_paired_with_the_odometry_at_its_stamp(record, tmp_path):
+    path = record(drive(lambda t_s: ("/gas", gas(t_s, warming_up=t_s < 2))))
+    recording = read(path)
+    np.testing.assert_allclose(recording.readings.position_m[:2], [[0.225, 1, 0.3], [0.225, 1, 0.9]])
+    assert recording.notes == [
+        "left out 2 readings while warming up",
+        "took the sensors to start at z = 0.30, 0.90 m; --sensor-heights changes that",
+    ]
+    mounts = {"sensor_heights": [0.2, 1.1], "sensor_x_m": [0.1], "port": "auto"}
+    (config := tmp_path / "robot.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": mounts}}))
+    np.testing.assert_allclose(read(path, robot_config=str(config)).readings.position_m[1], [0.325, 1, 1.1])
+    with pytest.raises(InputError, match="not a ROS parameter file; check --robot-config"):
+        read(path, robot_config=str(path / "metadata.yaml"))
+
+
+def test_olfaction_sensors_and_anemometers_are_placed_through_tf(record):
+    mount = new("Transform", new("Vector3", 0, 0, 1.5), new("Quaternion", 0, 0, 0, 1))
+    tf = ("/tf_static", new(kinds.TF, [stamped("TransformStamped", 0, "mast", mount, frame="base")]))
+    messages = drive(
+        lambda t_s: ("/anemo", stamped(kinds.ANEMOMETER, t_s, "", 2.0, 0.0, frame="")),
+        lambda t_s: ("/pid2", gas_sensor(t_s, 7000, "mast")),
+        lambda t_s: ("/pid1", gas_sensor(t_s, 5000)),
+        yaw_rad=np.pi / 2,
+    )
+    readings = read(record([tf, *messages]), wind_convention="downwind").readings.select(slice(-2, None))
+    assert (readings.sensor.tolist(), readings.value.tolist()) == ([1, 0], [7, 5])
+    np.testing.assert_allclose(readings.position_m[:, 2], [1.5, 0.3])
+    np.testing.assert_allclose(readings.wind_m_s[0], [0.1, 2], atol=1e-6)  # the robot's own speed added back
+
+
+def test_nan_readings_are_counted(record):
+    recording = read(record([("/samples", samples(1, [np.nan, 3]))]))
+    assert recording.readings.value.tolist() == [3]
+    assert recording.notes == ["left out 1 reading that held NaN or infinity"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "message", "cure"),
+    [
+        ([("/a", samples(1)), ("/b", samples(1))], "/a, /b .*--topics", {"topics": ["b"]}),
+        (
+            list(drive(lambda t_s: ("/gas", gas(t_s, 3)))),
+            "3 sensors.*--sensor-heights",
+            {"sensor_heights": (1, 2, 3)},
+        ),
+        (
+            [("/gas", gas(1, 1)), ("/amcl", stamped(kinds.POSE, 1, pose(0)))],
+            "no odometry.*/amcl",
+            {"topics": ["amcl"]},
+        ),
+    ],
+)
+def test_what_is_ambiguous_names_the_option_that_settles_it(record, messages, message, cure):
+    path = record(messages)
+    with pytest.raises(InputError, match=message):
+        read(path)
+    assert len(read(path, **cure).readings) > 0
+
+
+def test_an_unusable_bag_is_refused_with_its_cause(record, tmp_path):
+    with pytest.raises(InputError, match="a folder but not a bag"):
+        read(tmp_path)
+    with pytest.raises(InputError, match="different clocks"):
+        read(record(drive(lambda t_s: ("/gas", gas(t_s + 1e6)))))
+    path = record(drive())
+    with pytest.raises(InputError, match="no Samples, Gas or GasSensor topic, only /odom"):
+        read(path)
+    with pytest.raises(InputError, match="has no topic /gaz"):
+        read(path, topics=["/gaz"])
+    file = next(path.glob("*.mcap"))
+    file.write_bytes(file.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"not a readable bag.*mcap recover"):
+        read(path)

@@ -1,0 +1,220 @@
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from plume_common.errors import InputError
+from plume_locator.recording import journal
+from plume_locator.recording.load import load_recording
+from plume_locator.recording.mission_log import Mission, MissionLog, log_folder
+from plume_locator.recording.settings import LogSettings
+from plume_locator.search.estimate import Estimate
+from plume_locator.search.search import Search
+from plume_locator.search.trace import Step
+
+BOUNDS = ((0, 0, 0), (5, 4, 2))
+MISSION = Mission(BOUNDS, (0.3, 0.9), "odom", robot="/")
+FOUND = Estimate.round((1, 2, 0.4), 0.1, "found")
+VERSION_1 = Path(__file__).with_name("mission_v1.jsonl")
+
+
+@pytest.fixture
+def settings(tmp_path):
+    return LogSettings(log_folder=str(tmp_path / "logs"))
+
+
+def wait_for(condition):
+    deadline_s = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.02)
+
+
+def cut_off(settings, mission=MISSION):
+    log = MissionLog.start(settings, mission)
+    log.sample(1.0, (1, 1, 0.3), 5.0)
+    log.close()
+    return log
+
+
+def test_a_log_reads_back_as_what_the_live_search_held(settings, sweep):
+    search, log = Search(BOUNDS), MissionLog.start(settings, MISSION)
+    for row in zip(sweep.t_s / 5, sweep.position_m, sweep.value, sweep.sensor, sweep.value > 20, strict=True):
+        if row[0] > 30:
+            search.observe_wind(row[0], (0.3, row[2]))
+            log.wind(row[0], (0.3, row[2]))
+        search.observe(*row)
+        log.sample(*row)
+    log.step(Step(50.0, (1.0, 2.0, 0.0), np.ones((2, 3)), replace(FOUND, radius95=np.inf)))
+    log.end("found", FOUND)
+
+    recording = load_recording(log.path)
+    for name, column in vars(search.readings()).items():
+        np.testing.assert_array_equal(getattr(recording.readings, name), column)
+    assert (recording.bounds, recording.frame_id, recording.notes) == (BOUNDS, "odom", [])
+    assert [step.waypoint for step in recording.steps] == [(1, 2, 0)]
+    for line in log.path.read_text().splitlines():
+        json.loads(line, parse_constant=pytest.fail)
+
+
+def test_a_version_1_log_still_opens():
+    recording = load_recording(VERSION_1)
+    assert recording.readings.value.tolist() == [0.5, 0.25, 12.0, 3.0]
+    assert recording.readings.position_m[2].tolist() == [1.5, 2.0, 0.3]
+    assert recording.readings.wind_m_s[3].tolist() == [0.25, 0.0]
+    assert recording.readings.saturated.tolist() == [False, False, True, False]
+    assert (recording.bounds, recording.notes) == (BOUNDS, [])
+    assert recording.steps[0].estimate.radius95 == 2.5
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text.replace('"version":1', '"version":2'), "version 2; update plume_locator"),
+        (lambda text: text.partition("\n")[2], "does not start like a mission log"),
+        (lambda text: "", "does not start like a mission log"),
+        (lambda text: text.partition("\n")[0], "holds no readings"),
+    ],
+)
+def test_an_unusable_log_is_refused_with_its_cause(tmp_path, edit, message):
+    (tmp_path / "log.jsonl").write_text(edit(VERSION_1.read_text()))
+    with pytest.raises(InputError, match=message):
+        load_recording(tmp_path / "log.jsonl")
+
+
+def test_a_log_cut_at_any_byte_keeps_every_whole_line(tmp_path):
+    whole = VERSION_1.read_bytes()
+    for length in range(whole.index(b'"sensor":1'), len(whole)):
+        (tmp_path / "log.jsonl").write_bytes(whole[:length])
+        samples = sum(b'"sample"' in line and line.endswith(b"}") for line in whole[:length].splitlines())
+        assert len(load_recording(tmp_path / "log.jsonl").readings) == samples
+
+
+def test_after_kill_9_all_but_the_last_second_is_there_and_the_mission_resumes(settings):
+    script = f"""
+import time
+from plume_locator.recording.mission_log import *
+from plume_locator.recording.settings import LogSettings
+log = MissionLog.start({settings!r}, {MISSION!r})
+for count in range(1, 10_000):
+    log.sample(count, (1, 1, 0.3), 5.0)
+    print(count, flush=True)
+    time.sleep(0.05)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as writer:
+        try:
+            for _ in range(30):
+                writer.stdout.readline()
+            assert MissionLog.resume(settings, MISSION, Search(BOUNDS)) is None, "its writer is alive"
+        finally:
+            writer.send_signal(signal.SIGKILL)
+        sent = 30 + len(writer.stdout.readlines())
+    search = Search(BOUNDS)
+    MissionLog.resume(settings, MISSION, search).close()
+    assert sent - 20 <= len(search.readings()) <= sent + 1
+
+
+def test_resuming_restores_the_search_and_appends_after_a_torn_line(settings):
+    log = MissionLog.start(settings, MISSION)
+    log.sample(1.0, (1, 1, 0.3), 5.0)
+    log.avoid((2, 2, 0), 0.5)
+    log.step(Step(1.0, (3.0, 3.0, 0.0), np.zeros((0, 3)), FOUND))
+    log.event(1.5, "paused", by="service")
+    log.close()
+    with log.path.open("a") as file:
+        file.write('{"type":"sample","t_s":2')
+    before = log.path.read_bytes()
+
+    search = Search(BOUNDS)
+    resumed = MissionLog.resume(settings, MISSION, search)
+    assert search.readings().value.tolist() == [5.0]
+    assert search.arena.allows(np.array([[2.0, 2, 0], [3, 3, 0]])).tolist() == [False, True]
+    assert search.steps[0].waypoint == (3, 3, 0)
+    assert resumed.past_events == [(1.5, "paused", {"by": "service"})]
+    resumed.sample(3.0, (1, 1, 0.3), 6.0)
+    resumed.close()
+
+    assert log.path.read_bytes().startswith(before)
+    recording = load_recording(log.path)
+    assert recording.readings.value.tolist() == [5.0, 6.0]
+    assert recording.notes == ["left out 1 damaged line", "the mission was cut off, or is still running"]
+
+
+def test_only_this_robots_latest_fresh_and_unfinished_mission_is_resumed(settings):
+    def resumes(mission=MISSION, settings=settings):
+        log = MissionLog.resume(settings, mission, Search(BOUNDS))
+        if log:
+            log.close()
+        return log is not None
+
+    def age(log, seconds):
+        os.utime(log.path, (time.time() - seconds,) * 2)
+
+    assert not resumes()
+    mine = cut_off(settings)
+    age(mine, 301)
+    assert not resumes()
+    age(mine, 10)
+    cut_off(settings, Mission(BOUNDS, (0.3, 0.9), "odom", robot="/other"))
+    assert not resumes(Mission(((0, 0, 0), (9, 9, 2)), (0.3, 0.9), "odom", robot="/"))
+    assert not resumes(settings=LogSettings(log_folder=settings.log_folder, resume_within_s=0))
+    assert resumes()
+    age(mine, 10)
+    MissionLog.start(settings, MISSION).end("cancelled", FOUND)
+    assert not resumes()
+
+
+def test_an_old_log_is_never_overwritten(tmp_path):
+    for text in "abc":
+        file = journal.Journal(tmp_path / "log.jsonl")
+        file.append(text)
+        file.close()
+    assert [path.read_text() for path in sorted(tmp_path.iterdir())] == ["a\n", "b\n", "c\n"]
+
+
+@pytest.fixture
+def limit_file_size():
+    """The kernel then treats a write as on a full disk: it takes what fits, and refuses the rest."""
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    yield lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, (size or usual[0], usual[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def test_a_full_disk_is_reported_and_the_log_catches_up_when_there_is_room(settings, limit_file_size):
+    log = MissionLog.start(settings, MISSION)
+    limit_file_size(1000)
+    for t_s in range(100):
+        log.sample(t_s, (1, 1, 0.3), 5.0)
+    wait_for(lambda: log.problem)
+    problem = log.problem
+    limit_file_size(None)
+    assert str(log.path) in problem and "free some space" in problem
+    wait_for(lambda: not log.problem)
+    log.end("found", FOUND)
+    recording = load_recording(log.path)
+    assert (len(recording.readings), recording.notes) == (100, [])
+
+
+def test_an_unusable_folder_is_reported_and_the_backlog_is_bounded(settings, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_BACKLOG_BYTES", 2000)
+    log_folder(settings).touch()
+    log = MissionLog.start(settings, MISSION)
+    for t_s in range(100):
+        log.sample(t_s, (1, 1, 0.3), 5.0)
+    assert "check log_folder" in log.problem
+    log_folder(settings).unlink()
+    log.close()
+    assert f"lacks {100 - len(load_recording(log.path).readings)} records" in log.problem
+
+
+def test_logs_go_under_ros_home_by_default(monkeypatch, tmp_path):
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+    assert cut_off(LogSettings()).path.parent == tmp_path / "plume_missions"
