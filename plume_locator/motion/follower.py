@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from plume_locator.motion.hazards import ARCS_RAD, StallCheck, Switch
 from plume_locator.motion.obstacles import Obstacles
-from plume_locator.motion.pilot import BLOCKED_RADIUS_M, BoxedIn, Outcome, Pilot, RoutePilot
-from plume_locator.motion.settings import Bounds, FollowerSettings
+from plume_locator.motion.pilot import BLOCKED_RADIUS_M, CannotDrive, Outcome, Pilot, RoutePilot
+from plume_locator.motion.settings import FollowerSettings
 from plume_locator.motion.steering import STOP, Command, Pose
 
 State = Literal["idle", "driving", "arrived", "unreachable", "waiting", "halted"]
@@ -28,7 +28,6 @@ _MOST_BUMPS_PER_LEG = 4
 _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
 _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
-_BOXED_IN = "the robot is boxed in; clear a way, or widen the bounds"
 
 #: An estimate vaguer than this says too little about where the source stands.
 _KEEP_OUT_RADIUS95_M, _GO_GENTLY_RADIUS95_M = 1.0, 2.0
@@ -38,10 +37,9 @@ class Follower:
     def __init__(
         self,
         settings: FollowerSettings,
-        bounds: Bounds,
         new_pilot: Callable[[tuple[float, float], FollowerSettings], Pilot] = RoutePilot,
     ) -> None:
-        self.obstacles = Obstacles(bounds, settings.robot_radius_m)
+        self.obstacles = Obstacles(settings.robot_radius_m)
         self.state: State = "idle"
         self.detail = ""
         self.outcome: Outcome | None = None
@@ -53,9 +51,9 @@ class Follower:
         self._pose: Pose | None = None
         self._command: Command = STOP
         self._switches: set[Switch] = set()
-        self._dropped_for_s = self._back_off_left_s = self._boxed_in_until_s = 0.0
+        self._dropped_for_s = self._back_off_left_s = self._retry_at_s = 0.0
         self._bumps = 0
-        self._halt_reason = ""
+        self._halt_reason = self._retry_reason = ""
         self._stall_check = StallCheck()
         self._has_scan = False
         self._gentle_zone_m: tuple[float, float, float] | None = None
@@ -126,6 +124,7 @@ class Follower:
         problem = self._problem(dt_s, pose)
         if problem:
             return self.wait(problem)
+        may_move &= self.obstacles.has_bounds
         if not may_move:
             self._interrupt()
             command: Command | None = STOP
@@ -134,9 +133,9 @@ class Follower:
         else:
             try:
                 command = self._drive(dt_s, pose)
-            except BoxedIn:
-                self._boxed_in_until_s = self._t_s + _RETRY_S
-                return self.wait(_BOXED_IN)
+            except CannotDrive as reason:
+                self._retry_at_s, self._retry_reason = self._t_s + _RETRY_S, str(reason)
+                return self.wait(self._retry_reason)
         self._command = command or STOP
         if self.outcome is not None:
             self.state = "unreachable" if self.outcome.blocked_radius_m else "arrived"
@@ -161,12 +160,12 @@ class Follower:
             self._halt_reason = "odometry does not follow the commands; check motors and driver, then resume"
         if self._halt_reason or dropped:
             return self._halt_reason or "a wheel has dropped"
-        if self.obstacles.depth_m(np.array(pose[:2])) < -_OUTSIDE_TOLERANCE_M:
+        if self.obstacles.has_bounds and self.obstacles.depth_m(np.array(pose[:2])) < -_OUTSIDE_TOLERANCE_M:
             return "the robot is outside the bounds; drive it inside, or correct the locator's bounds"
         if self._switches and self._back_off_left_s <= 0:
             kind, side = min(self._switches)
             return f"the {side} {kind} sensor is still active after backing off; free the robot"
-        return _BOXED_IN if self._t_s < self._boxed_in_until_s else ""
+        return self._retry_reason if self._t_s < self._retry_at_s else ""
 
     def _back_off(self, dt_s: float, pose: Pose) -> Command:
         self._back_off_left_s -= dt_s

@@ -23,8 +23,8 @@ _FAR_M = 0.5  # more clearance than this makes no difference
 class Obstacles:
     """Points on the floor plan, in the search frame."""
 
-    def __init__(self, bounds: Bounds, robot_radius_m: float) -> None:
-        self.low_m, self.high_m = np.array(bounds)[:, :2]
+    def __init__(self, robot_radius_m: float) -> None:
+        self.set_bounds(None)
         self.robot_radius_m = robot_radius_m
         #: Where the source probably stands: x, y and its radius.
         self.source_m: tuple[float, float, float] | None = None
@@ -33,6 +33,11 @@ class Obstacles:
         self._cliffs: Points = np.empty((0, 2))
         self._mapped: Points = np.empty((0, 2))
         self._changed()
+
+    def set_bounds(self, bounds: Bounds | None) -> None:
+        """Without bounds the robot may go nowhere."""
+        self.has_bounds = bounds is not None
+        self.low_m, self.high_m = np.array(bounds or np.zeros((2, 3)), dtype=float)[:, :2]
 
     def add_scan(
         self,

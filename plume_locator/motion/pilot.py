@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plume_locator.motion.obstacles import Obstacles, Points
 from plume_locator.motion.route import SAFE_GAP_M, find_route
@@ -31,9 +32,18 @@ class Outcome:
     blocked_radius_m: float = 0.0
     reason: str = ""
 
+    @classmethod
+    def short_by(cls, shortfall_m: float) -> "Outcome":
+        """The robot got as near as it can."""
+        return (
+            cls(min(shortfall_m, NEAR_ENOUGH_M), "something stands there")
+            if shortfall_m > ARRIVAL_M
+            else cls()
+        )
 
-class BoxedIn(Exception):
-    """The robot can go nowhere, so giving up the waypoint would not help."""
+
+class CannotDrive(Exception):
+    """The robot can go nowhere for now, so giving up the waypoint would not help. The message says why."""
 
 
 class Pilot(Protocol):
@@ -75,7 +85,7 @@ class RoutePilot:
             self._planned_at_s = -math.inf
             return Outcome(BLOCKED_RADIUS_M, "no way leads there") if still_for_s > _PATIENCE_S else STOP
         if math.dist(here_m, self._route_m[-1]) <= ARRIVAL_M:
-            return Outcome(shortfall_m, "something stands there") if shortfall_m > ARRIVAL_M else Outcome()
+            return Outcome.short_by(shortfall_m)
         half_turn_s = math.pi / self._settings.turn_rad_s
         if still_for_s > _STUCK_S + half_turn_s or self._t_s > (self._deadline_s or math.inf):
             return Outcome(BLOCKED_RADIUS_M, "the robot makes no headway")
@@ -87,11 +97,8 @@ class RoutePilot:
             wanted_m = np.minimum(self._planned_gaps_m, 2 * SAFE_GAP_M) - 0.03
             if (obstacles.clearance_m(self._route_m) >= wanted_m).all():
                 return
-        route_m = find_route(obstacles, np.array(here_m), self._goal_m)
-        if route_m is None:
-            obstacles.forget_bumps()  # they mark wide arcs, and may be all that closes the way
-            raise BoxedIn
-        self._route_m, self._planned_at_s = route_m, self._t_s
+        self._route_m = route_or_wait(obstacles, np.array(here_m), self._goal_m)
+        self._planned_at_s = self._t_s
         self._planned_gaps_m = obstacles.clearance_m(self._route_m)
         if self._deadline_s is None:
             length_m = max(np.hypot(*np.diff(self._route_m, axis=0).T).sum(), math.dist(here_m, self._goal_m))
@@ -107,6 +114,14 @@ class RoutePilot:
         beyond = np.flatnonzero(distances_m[passed:] >= look_ahead_m)
         x, y = self._route_m[beyond[0] if len(beyond) else -1].tolist()
         return x, y
+
+
+def route_or_wait(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Points:
+    route_m = find_route(obstacles, start_m, goal_m)
+    if route_m is None:
+        obstacles.forget_bumps()  # they mark wide arcs, and may be all that closes the way
+        raise CannotDrive("the robot is boxed in; clear a way, or widen the bounds")
+    return route_m
 
 
 def leg_timeout_s(length_m: float, speed_m_s: float) -> float:

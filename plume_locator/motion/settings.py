@@ -24,8 +24,8 @@ def corners(name: str, values: tuple[float, ...]) -> Bounds | None:
 class LocatorSettings(Settings):
     bounds: tuple[float, ...] = setting(
         (),
-        "The box to search and stay in: x, y, z of its low corner, then of its high corner, in the search frame. "
-        "No search starts without it.",
+        "The box to search and stay in, in the search frame: x, y, z of its low corner, then of its high "
+        "corner. No search starts without it.",
         unit="m",
     )
     autostart: bool = setting(False, "Start a search at once, without waiting to be asked.")
@@ -68,7 +68,7 @@ class FollowerSettings(Settings):
         high=10,
     )
     stamped_velocity: bool = setting(False, "Publish TwistStamped. The Kobuki takes Twist.")
-    base_frame: str = setting("base_footprint", "The robot's frame, for scans and stamped velocities.")
+    base_frame: str = setting("", "The robot's frame in TF. Empty: the odometry's child frame.")
     use_scan: bool = setting(True, "Avoid what `scan` shows, if anything publishes it.")
     scan_mount: tuple[float, ...] = setting(
         (0.0, 0.0, 0.0),

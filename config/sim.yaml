@@ -1,0 +1,15 @@
+# Parameters for sim.launch.py. Pass config:=YOUR_FILE to change some. docs/parameters.md lists them all.
+# The launch file sets bounds, sensor_heights, port, use_sim_time and the timeouts to match the simulator.
+
+/**/simulator:
+  ros__parameters:
+    seed: 0
+    real_time_factor: 20.0  # at most; the simulator waits for the other nodes
+    furniture: 5
+    scan_hz: 5.0  # 0: no lidar, so the robot finds the furniture with its bumpers
+    odometry_drift: true
+    anemometer: false
+
+/**/locator:
+  ros__parameters:
+    autostart: true  # this robot can hurt nothing

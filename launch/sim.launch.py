@@ -1,0 +1,22 @@
+"""The robot's four nodes against the built-in simulator."""
+
+from launch import LaunchDescription
+from launch.actions import OpaqueFunction
+
+from plume_locator.nodes import launching
+
+ARGUMENTS = {
+    "seed": "Picks the room, the source, the wind and the sensors.",
+    "world": "normal, or one that breaks an assumption, such as clean_air or turning_wind.",
+    "real_time_factor": "Top speed of simulated time; 1 to watch in RViz.",
+}
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            *(launching.optional_argument(name, description) for name, description in ARGUMENTS.items()),
+            *launching.common_arguments(),
+            OpaqueFunction(function=launching.start_simulation, args=["sim.yaml", *ARGUMENTS]),
+        ]
+    )

@@ -1,0 +1,179 @@
+"""Run the robot's real nodes against the simulator, and show the estimate beside the truth."""
+
+import argparse
+import importlib.util
+import math
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from plume_common.cli import EXIT_BAD_INPUT, EXIT_INTERRUPTED
+from plume_common.errors import InputError
+from plume_common.settings import add_flags, from_flags
+from plume_locator.sim.graph_settings import SimulatorSettings
+
+FLAGS = ("seed", "world", "furniture", "anemometer", "odometry_drift", "real_time_factor")
+_EXIT_PATIENCE_S = 10
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m plume_locator.demo", description=__doc__)
+    add_flags(parser, SimulatorSettings, FLAGS)
+    parser.add_argument("--report", type=Path, default=Path("demo_report.html"), metavar="OUT.html")
+    arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are ended too
+    try:
+        settings = from_flags(arguments, SimulatorSettings)
+        missing = [name for name in ("rclpy", "plume_interfaces") if not _is_installed(name)]
+        if missing:
+            return _run_without_ros(missing[0], settings, arguments.report)
+        with tempfile.TemporaryDirectory(prefix="plume_demo_") as folder:
+            run(replace(settings, port=f"{folder}/port"), Path(folder), arguments.report)
+    except (InputError, OSError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return EXIT_BAD_INPUT
+    except KeyboardInterrupt:
+        print("\ndemo: interrupted", file=sys.stderr)
+        return EXIT_INTERRUPTED
+    return 0
+
+
+def keep_ros_private(folder: Path) -> None:
+    """For this process and its children: no robot on the network may hear our velocity commands."""
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+        os.environ.pop(name, None)
+    free_domains = [domain for domain in range(20, 100) if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        ROS_DOMAIN_ID=str(free_domains[os.getpid() % len(free_domains)]),
+        ROS_HOME=str(folder),
+        OMP_NUM_THREADS="1",
+        OPENBLAS_NUM_THREADS="1",
+    )
+    if os.environ.get("ROS_DISTRO") == "humble":  # which knows no discovery range
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+
+
+def node_commands(settings: SimulatorSettings, folder: Path) -> dict[str, list[str]]:
+    """How to start the simulator and the robot's four nodes."""
+    import yaml
+
+    from plume_locator.sim.stage import graph_parameters
+
+    commands = {}
+    for name, parameters in graph_parameters(settings).items():
+        path = folder / f"{name}.yaml"
+        path.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+        program = f"from plume_locator.nodes.{name} import main; main()"
+        commands[name] = [sys.executable, "-c", program, "--ros-args", "--params-file", str(path)]
+    commands["locator"] += ["-p", "write_report:=false"]  # ours shows the truth too
+    return commands
+
+
+@contextmanager
+def running(commands: Mapping[str, list[str]], folder: Path) -> Iterator[Callable[[], None]]:
+    """Start the processes. What this yields raises if one of them has ended."""
+    processes: dict[str, subprocess.Popen] = {}
+
+    def check() -> None:
+        for name, process in processes.items():
+            if process.poll() is not None:
+                output = (folder / f"{name}.log").read_text(errors="replace").strip()
+                raise InputError(f"{name} ended with code {process.returncode}:\n{output}")
+
+    try:
+        for name, command in commands.items():
+            with (folder / f"{name}.log").open("w") as log:
+                processes[name] = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+        yield check
+    finally:
+        for process in processes.values():
+            process.terminate()
+        for process in processes.values():
+            try:
+                process.wait(_EXIT_PATIENCE_S)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+def run(
+    settings: SimulatorSettings,
+    folder: Path,
+    report: Path,
+    more_commands: Mapping[str, list[str]] | None = None,
+) -> float:
+    """Returns how far the estimate is from the truth, in m."""
+    from tqdm import tqdm
+
+    from plume_locator.nodes.demo_client import run_search
+
+    keep_ros_private(folder)
+    commands = {**node_commands(settings, folder), **(more_commands or {})}
+    print(f"Starting {', '.join(commands)} on ROS domain {os.environ['ROS_DOMAIN_ID']}.", file=sys.stderr)
+    interval_s = 0.2 if sys.stderr.isatty() else 5.0
+    with (
+        running(commands, folder) as check,
+        tqdm(bar_format="[{elapsed}] {desc}", mininterval=interval_s, miniters=0, desc="starting") as line,
+    ):
+        result = run_search(partial(_show, line), check)
+    return _conclude(settings, Path(result.log_path), report)
+
+
+def _show(line: Any, status: Any) -> None:
+    text = status.detail or f"{status.elapsed_s:.0f} s simulated, {status.waypoints} waypoints"
+    if math.isfinite(status.radius95_m):
+        text += f", source known to {status.radius95_m:.2f} m"
+    line.set_description_str(text, refresh=False)
+    line.update(0)
+
+
+def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> float:
+    from plume_locator.recording.log_format import read_mission_log
+    from plume_locator.recording.report import write_report
+    from plume_locator.sim.stage import staged_scenario
+
+    mission, truth_m = read_mission_log(log_path), staged_scenario(settings).source_m
+    estimate, times_s = mission.steps[-1].estimate, mission.readings.t_s
+    assert times_s is not None
+    error_m = math.dist(estimate.position, truth_m)
+    print(f"Status:   {estimate.status}, after {times_s[-1] - times_s[0]:.0f} simulated seconds")
+    if estimate.status != "no_gas":
+        print(f"Estimate: {_metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
+        print(f"Truth:    {_metres(truth_m)}")
+        print(f"Error:    {error_m:.2f} m")
+    write_report(
+        report, mission.readings, estimate, steps=mission.steps, bounds=mission.bounds, truth_m=truth_m
+    )
+    print(f"Report:   {report.resolve()}")
+    return error_m
+
+
+def _metres(position_m: tuple[float, ...]) -> str:
+    return "(" + ", ".join(f"{value:.2f}" for value in position_m) + ") m"
+
+
+def _is_installed(name: str) -> bool:
+    spec = importlib.util.find_spec(name)
+    return spec is not None and spec.origin is not None  # a source folder of that name has no origin
+
+
+def _run_without_ros(missing: str, settings: SimulatorSettings, report: Path) -> int:
+    from plume_locator.cli import main as plume_locator
+
+    print(
+        f"No ROS 2 here ({missing} is missing), so the same search runs without the nodes.", file=sys.stderr
+    )
+    arguments = ["simulate", "--seed", str(settings.seed), "--world", settings.world, "--report", str(report)]
+    return plume_locator(arguments + ["--anemometer"] * settings.anemometer)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,178 @@
+"""The node that searches: samples in; waypoints, the estimate and a mission log out."""
+
+import math
+import time
+
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Vector3Stamped
+from plume_interfaces.msg import DriveStatus, Samples, SearchStatus
+from std_msgs.msg import Header
+from visualization_msgs.msg import MarkerArray
+
+from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.motion.observer import Observer
+from plume_locator.motion.progress import Findings, Waypoint
+from plume_locator.motion.settings import LocatorSettings, corners
+from plume_locator.motion.supervisor import DriveReport, Supervisor
+from plume_locator.nodes.convert import LATCHED, pose_stamped
+from plume_locator.nodes.health import Health
+from plume_locator.nodes.markers import search_markers
+from plume_locator.nodes.search_controls import SearchControls
+from plume_locator.nodes.status import describe, estimate_message, status_message
+from plume_locator.nodes.wiring import spin_briefly, wall_timer, xyz
+from plume_locator.recording.mission_log import Mission
+from plume_locator.recording.settings import LogSettings
+from plume_locator.recording.stream import Reading
+from plume_locator.search.search import MAX_SENSORS
+from plume_locator.search.settings import SearchSettings
+from plume_locator.sensing.geometry import Transform, seconds
+from plume_locator.sensing.settings import MountSettings
+
+_STATUS_PERIOD_S = 0.5
+_SAMPLES_QUEUE = 5000  # a replay may run far ahead of us
+_WAITING_UNREMARKED_S = 2.0  # while the other nodes start
+
+
+class LocatorNode(ManagedNode):
+    def __init__(self) -> None:
+        super().__init__("locator")
+        settings = self.declare_settings(LocatorSettings)
+        self._bounds = corners("bounds", settings.bounds)
+        self._health = Health(self)
+        self._status = self.create_publisher(SearchStatus, "status", LATCHED)
+        self._estimate = self.create_publisher(PoseWithCovarianceStamped, "estimate", LATCHED)
+        self._markers = self.create_publisher(MarkerArray, "markers", LATCHED)
+        self._told: tuple = ()
+        self._logged: tuple[str, str] = ("", "")
+        self._changed_at_s = time.monotonic()
+        self._sent_waypoint: Waypoint | None = None
+        self._sent_findings: Findings | None = None
+        self._drawn_findings: Findings | None = None
+        self._controls: SearchControls | None = None
+        self._core = self._create_core(settings)
+        self.create_subscription(Samples, "samples", self._on_samples, _SAMPLES_QUEUE)
+        self.create_subscription(Vector3Stamped, "wind", self._on_wind, _SAMPLES_QUEUE)
+        wall_timer(self, _STATUS_PERIOD_S, self._beat)
+
+    def close(self) -> None:
+        self._core.close()
+        self._publish()
+        spin_briefly(self)  # for the action's client to get its result
+
+    def _create_core(self, settings: LocatorSettings) -> Supervisor | Observer:
+        search_settings, log_settings = (
+            self.declare_settings(SearchSettings),
+            self.declare_settings(LogSettings),
+        )
+        heights_m = self.declare_settings(MountSettings).sensor_heights
+        wake = self.create_guard_condition(self._update).trigger
+        if settings.passive:
+            self._heard_samples = self._health.watch(
+                "samples", "start the sampler or a replay", patience_s=15
+            )
+            return Observer(self._bounds, wake)
+        self._heard_samples = lambda: None  # the status says so
+        mission = self._bounds and Mission(
+            self._bounds,
+            None if settings.flying else heights_m,
+            robot=self.get_namespace(),
+            strategy=search_settings.strategy,
+        )
+        supervisor = Supervisor(settings, search_settings, log_settings, mission, wake)
+        self._controls = SearchControls(self, supervisor, self._update)
+        self._waypoint = self.create_publisher(PoseStamped, "waypoint", LATCHED)
+
+        def on_drive_status(message: DriveStatus) -> None:
+            about_s, position_m = seconds(message.waypoint_stamp), xyz(message.position)
+            supervisor.add_drive_report(
+                DriveReport(message.state, message.detail, about_s, position_m, message.blocked_radius_m)
+            )
+            self._update()
+
+        self.create_subscription(DriveStatus, "drive_status", on_drive_status, 1)
+        return supervisor
+
+    def _on_samples(self, message: Samples) -> None:
+        self._heard_samples()
+        t_s, robot_m = seconds(message.header.stamp), xyz(message.robot)
+        saturated = message.saturated or [False] * len(message.ppm)
+        columns = zip(map(xyz, message.position), message.ppm, message.sensor, saturated, strict=False)
+        readings = [
+            Reading(t_s, position_m, ppm, sensor, flag)
+            for position_m, ppm, sensor, flag in columns
+            if math.isfinite(sum(position_m) + sum(robot_m) + ppm) and sensor < MAX_SENSORS
+        ]
+        text = "left out samples with NaN or missing fields; check what publishes them"
+        self._health.report("samples", text if len(readings) < len(message.ppm) else None)
+        if readings:
+            self._core.add_samples(message.header.frame_id, readings, robot_m)
+            self._update()
+
+    def _on_wind(self, message: Vector3Stamped) -> None:
+        if math.isfinite(message.vector.x + message.vector.y):
+            self._core.add_wind(seconds(message.header.stamp), (message.vector.x, message.vector.y))
+
+    def _update(self) -> None:
+        self._core.update()
+        self._publish()
+
+    def _beat(self) -> None:
+        self._told = ()
+        self._update()
+        progress = self._core.progress
+        self._health.report("disk", progress.disk_problem)
+        self._health.values.update(state=progress.state, waypoints=progress.waypoints, log=progress.log_path)
+        # Markers are costly, so they are drawn only for a viewer, and at most at this rate.
+        findings = progress.findings
+        if findings and findings is not self._drawn_findings and self._markers.get_subscription_count():
+            self._drawn_findings = findings
+            self._markers.publish(
+                search_markers(
+                    self._header(), findings.bounds, findings.readings, findings.steps, findings.estimate
+                )
+            )
+
+    def _publish(self) -> None:
+        """Send whatever has changed."""
+        progress = self._core.progress
+        if progress.waypoint and progress.waypoint is not self._sent_waypoint:
+            self._sent_waypoint = t_s, position_m = progress.waypoint
+            self._waypoint.publish(pose_stamped(t_s, progress.frame, Transform(position_m)))
+        if progress.findings and progress.findings is not self._sent_findings:
+            self._sent_findings = progress.findings
+            self._estimate.publish(estimate_message(self._header(), progress.findings.estimate))
+        period = progress.last_sample_s // _STATUS_PERIOD_S
+        news = (progress.state, progress.detail, progress.planning, progress.findings, period)
+        if news != self._told:
+            self._told = news
+            status = status_message(self._header(), progress, self._bounds)
+            self._status.publish(status)
+            self._report(status)
+            if self._controls:
+                self._controls.tell(status)
+
+    def _report(self, status: SearchStatus) -> None:
+        """Log each change of state once, and raise a diagnostic for a wait that lasts."""
+        state, now_s = (status.state, status.detail), time.monotonic()
+        if state != self._logged:
+            self._logged, self._changed_at_s = state, now_s
+            self._health.report("state", None)
+            if status.state == SearchStatus.FINISHED:
+                log = f"; log in {status.log_path}" if status.log_path else ""
+                self.get_logger().info(f"{status.detail or 'finished'}; {describe(status)}{log}")
+            elif status.state == SearchStatus.RUNNING:
+                self.get_logger().info(status.detail or "searching")
+            elif status.state == SearchStatus.IDLE and not status.detail:
+                start = self.resolve_service_name("start")
+                self.get_logger().info(
+                    f"ready; to search, run: ros2 service call {start} std_srvs/srv/Trigger"
+                )
+        settled = status.state != SearchStatus.WAITING or now_s - self._changed_at_s > _WAITING_UNREMARKED_S
+        if status.detail and settled and status.state not in (SearchStatus.RUNNING, SearchStatus.FINISHED):
+            self._health.report("state", f"{status.state}: {status.detail}")
+
+    def _header(self) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._core.progress.frame)
+
+
+def main() -> None:
+    run_node(LocatorNode)

@@ -1,0 +1,87 @@
+"""Speaks the Kobuki driver's topics, and a lidar's, for the simulated robot."""
+
+import array
+import math
+
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Empty
+
+from plume_locator.motion.hazards import EVENT_SIDES, Side
+from plume_locator.motion.steering import STOP, Command, Pose
+from plume_locator.nodes.convert import optional_type, stamp
+from plume_locator.nodes.surroundings import KOBUKI_MESSAGES
+from plume_locator.sim.furniture import BEAM_ANGLES_RAD, SCAN_LIMITS_M, SolidRobot
+from plume_locator.sim.graph_settings import SimulatorSettings
+
+FRAME, BASE_FRAME = "odom", "base_footprint"
+_COMMAND_TIMEOUT_S = 0.6  # as in the driver
+
+
+class SimulatedKobuki:
+    def __init__(self, node: Node, settings: SimulatorSettings, robot: SolidRobot) -> None:
+        self.robot = robot
+        self._command: Command = STOP
+        self._command_age_s = 0.0
+        self._steps = 0
+        self._steps_per_scan = (
+            max(round(settings.odometry_hz / settings.scan_hz), 1) if settings.scan_hz else 0
+        )
+        self._pressed: Side | None = None
+        self._odometry = node.create_publisher(Odometry, "odom", 50)
+        self._truth = node.create_publisher(Odometry, "ground_truth", 50)
+        if self._steps_per_scan:
+            self._scan = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
+        self._bumper_event = optional_type(KOBUKI_MESSAGES, "BumperEvent")
+        if self._bumper_event:
+            self._bumper = node.create_publisher(self._bumper_event, "events/bumper", 100)
+        node.create_subscription(Twist, "commands/velocity", self._on_command, 10)
+        node.create_subscription(Empty, "commands/reset_odometry", self._on_reset, 10)
+
+    def step(self, t_s: float, dt_s: float) -> None:
+        self._command_age_s += dt_s
+        self.robot.drive(*(self._command if self._command_age_s <= _COMMAND_TIMEOUT_S else STOP), dt_s)
+        self._steps += 1
+        if self._bumper_event and self.robot.bumper != self._pressed:
+            for side, pressed in ((self._pressed, 0), (self.robot.bumper, 1)):
+                if side is not None:
+                    self._bumper.publish(
+                        self._bumper_event(bumper=EVENT_SIDES["bumper"].index(side), state=pressed)
+                    )
+            self._pressed = self.robot.bumper
+        if self._steps_per_scan and self._steps % self._steps_per_scan == 0:
+            self._scan.publish(self._scan_message(t_s))
+        self._odometry.publish(self._odometry_message(t_s, self.robot.odometry))
+        if self._truth.get_subscription_count():
+            self._truth.publish(self._odometry_message(t_s, self.robot.pose))
+
+    def _on_command(self, message: Twist) -> None:
+        if math.isfinite(message.linear.x + message.angular.z):
+            self._command, self._command_age_s = (message.linear.x, message.angular.z), 0.0
+
+    def _on_reset(self, _: Empty) -> None:
+        self.robot.odometry = (0.0, 0.0, 0.0)
+
+    def _odometry_message(self, t_s: float, pose: Pose) -> Odometry:
+        message = Odometry(child_frame_id=BASE_FRAME)
+        message.header.stamp, message.header.frame_id = stamp(t_s), FRAME
+        position, turn, twist = message.pose.pose.position, message.pose.pose.orientation, message.twist.twist
+        position.x, position.y = float(pose[0]), float(pose[1])
+        turn.z, turn.w = math.sin(pose[2] / 2), math.cos(pose[2] / 2)
+        twist.linear.x, twist.angular.z = float(self.robot.linear_m_s), float(self.robot.angular_rad_s)
+        return message
+
+    def _scan_message(self, t_s: float) -> LaserScan:
+        message = LaserScan(
+            angle_min=float(BEAM_ANGLES_RAD[0]),
+            angle_max=float(BEAM_ANGLES_RAD[-1]),
+            angle_increment=float(BEAM_ANGLES_RAD[1] - BEAM_ANGLES_RAD[0]),
+            range_min=SCAN_LIMITS_M[0],
+            range_max=SCAN_LIMITS_M[1],
+            ranges=array.array("f", self.robot.scan().astype("float32").tobytes()),
+        )
+        message.header.stamp, message.header.frame_id = stamp(t_s), BASE_FRAME
+        return message

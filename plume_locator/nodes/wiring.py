@@ -1,0 +1,38 @@
+"""Small pieces that the locator, the follower and the simulator share."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import Point
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+#: For subscribing where only the newest message matters. It matches any publisher.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def xyz(point: Point) -> tuple[float, float, float]:
+    return point.x, point.y, point.z
+
+
+def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> None:
+    """It keeps firing when simulated time stands still or goes back."""
+    node.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def spin_briefly(node: Node) -> None:
+    end_s = time.monotonic() + 0.2
+    while node.executor and time.monotonic() < end_s:
+        node.executor.spin_once(timeout_sec=0.02)
+
+
+def hear_once(node: Node, message_type: Any, topic: str, callback: Callable[[Any], None]) -> None:
+    """Take one message of a topic that is too busy to keep listening to."""
+
+    def on_message(message: Any) -> None:
+        node.destroy_subscription(subscription)
+        callback(message)
+
+    subscription = node.create_subscription(message_type, topic, on_message, NEWEST)

@@ -1,0 +1,49 @@
+"""The scenario behind the simulator node, and what the robot's nodes need to be told about it."""
+
+import math
+from dataclasses import asdict, replace
+from typing import Any
+
+from plume_locator.motion.settings import corners
+from plume_locator.search.estimate import as_point
+from plume_locator.sim.graph_settings import SimulatorSettings
+from plume_locator.sim.scenario import START_WALL_GAP_M, Scenario, random_scenario
+
+
+def staged_scenario(settings: SimulatorSettings) -> Scenario:
+    scenario = replace(random_scenario(settings.seed, settings), rate_hz=settings.gas_hz)
+    if room := corners("room", settings.room):
+        start_m = room[0][0] + START_WALL_GAP_M, room[0][1] + START_WALL_GAP_M, 0.0
+        scenario = replace(scenario, bounds=room, start_m=start_m)
+    if settings.source_m:
+        scenario = replace(scenario, source_m=as_point(settings.source_m))
+    if settings.wind_m_s:
+        east, north = settings.wind_m_s
+        air = replace(scenario.air, speed_m_s=math.hypot(east, north), direction_rad=math.atan2(north, east))
+        scenario = replace(scenario, air=air)
+    return scenario
+
+
+def graph_parameters(settings: SimulatorSettings) -> dict[str, dict[str, Any]]:
+    """The parameters that each node needs in simulation. Only the simulator's tell where the source is."""
+    scenario = staged_scenario(settings)
+    shared = {"use_sim_time": True}
+    mounts = {"sensor_heights": list(scenario.sensor_heights_m or ())}
+    # Timeouts count wall time, and simulated time may stand still while a busy machine catches up.
+    patience_s = 0.5 if settings.gazebo else 3.0
+    # ROS cannot tell the type of an empty list, so those are left to their defaults.
+    own = {
+        name: list(value) if isinstance(value, tuple) else value for name, value in asdict(settings).items()
+    }
+    return {
+        "simulator": {name: value for name, value in own.items() if value != []},
+        "gas_sensor": {**shared, "port": settings.port, "calibration_file": ""},
+        "sampler": {**shared, **mounts},
+        "locator": {
+            **shared,
+            **mounts,
+            "bounds": [*scenario.bounds[0], *scenario.bounds[1]],
+            "silence_timeout_s": 10.0,
+        },
+        "follower": {**shared, "stale_after_s": patience_s},
+    }
