@@ -20,7 +20,7 @@ class ColourScale:
     @classmethod
     def fit(cls, values: NDArray[np.float64], gas_seen: bool = True) -> "ColourScale":
         """Without gas the scale is stretched, so that noise does not look like a plume."""
-        low, high = np.quantile(values, [0.05, 1.0]) if len(values) else (0.0, 1.0)
+        low, high = np.quantile(values, [0.01, 1.0]) if len(values) else (0.0, 1.0)
         span = high - low if gas_seen else 30 * (high - low)
         return cls(float(low), float(low + (span or 1.0)))
 

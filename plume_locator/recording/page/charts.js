@@ -1,6 +1,7 @@
 // The gas maps, and the charts over time.
 
 const MARGIN = { left: 48, right: 14, top: 8, bottom: 18 };
+const CAPTION_HEIGHT = 20;
 const TIME_STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 const sensorColour = (index) => ["#7db8ff", "#fdb842", "#ff7eb6", "#7ee0d6"][index] ?? `hsl(${index * 137.5} 70% 70%)`;
 
@@ -15,10 +16,11 @@ const mapImages = [...scene.maps].reverse().map(({ columns, cells }) => {
 
 function drawMap(canvas, image, { estimate }) {
   const pen = sketch(canvas);
-  const scale = Math.min(pen.width / size[0], pen.height / size[1]);
+  const scale = Math.min(pen.width / size[0], (pen.height - CAPTION_HEIGHT) / size[1]);
   const [width, height] = [size[0] * scale, size[1] * scale];
-  const [left, bottom] = [(pen.width - width) / 2, (pen.height + height) / 2];
+  const [left, bottom] = [(pen.width - width) / 2, (pen.height - CAPTION_HEIGHT + height) / 2];
   const project = ([x, y]) => [left + (x - low[0]) * scale, bottom - (y - low[1]) * scale];
+  pen.text(canvas.getAttribute("aria-label"), [pen.width / 2, bottom + CAPTION_HEIGHT / 2]);
   pen.line(FLOOR.map(([x, y]) => project(corner(x, y, 0))), { fill: ink.floor });
   pen.context.clip();
   pen.context.save();
