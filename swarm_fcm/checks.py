@@ -12,7 +12,7 @@ from plume_common.errors import InputError
 Seed: TypeAlias = int | np.random.Generator | None
 
 
-def whole_number(name: str, value: int, low: int) -> int:
+def whole_number(name: str, value: object, low: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < low:
         raise InputError(f"{name} is {value!r}; set it to a whole number of {low} or more")
     return int(value)

@@ -16,6 +16,7 @@ from swarm_fcm.threads import run_parts
 
 _PART_SIZE = 1_000_000  # points x centres x features: enough work to be worth handing to a thread
 _MAX_PARTS = 64
+_WIDEST = {4: 1e19, 8: 1e150}  # by bytes a number
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,12 @@ class PointSet:
     """Points (n, d) and optional weights (n,), checked and packed once for any number of fits.
 
     float32 points are worked on in float32, all others in float64. `m` is the fuzziness, above 1.
+    Pass as `reach` any centres that may lie many orders of magnitude further out than the points do.
     """
 
-    def __init__(self, points: ArrayLike, weights: ArrayLike | None = None) -> None:
+    def __init__(
+        self, points: ArrayLike, weights: ArrayLike | None = None, *, reach: np.ndarray | None = None
+    ) -> None:
         single = getattr(points, "dtype", None) == np.float32
         self.points = finite_array("points", points, np.float32 if single else np.float64)
         if self.points.ndim != 2 or self.points.size == 0:
@@ -44,7 +48,14 @@ class PointSet:
         probe = np.sort(self.points[:: len(self) // 32 + 1], axis=0)
         self._origin = probe[len(probe) // 2]
         self._blocks = _in_blocks(self.points, self._origin)
-        self._scale = _power_of_two_above(max(self._blocks.max(), -self._blocks.min()))
+        extent = max(self._blocks.max(), -self._blocks.min())
+        if reach is not None:
+            extent = max(extent, np.abs(reach - self._origin).max())
+        if extent > _WIDEST[self.points.itemsize]:
+            raise InputError(
+                f"points lie {extent:.3g} apart, too far to square; remove fill values or rescale"
+            )
+        self._scale = _power_of_two_above(max(extent, np.finfo(self.points.dtype).tiny) if extent else 0.5)
         self._blocks *= 1 / self._scale
         self._weight_scale = _power_of_two_above(self.weights.max())
         padded = np.zeros(len(self._blocks) * BLOCK, self.points.dtype)
@@ -102,6 +113,14 @@ class PointSet:
         np.sqrt(least, out=least)
         least *= self._scale
         return labels.ravel()[: len(self)], least.ravel()[: len(self)]
+
+    def merged(self) -> "PointSet":
+        """The distinct points with their summed weights, in an order that does not depend on the input's."""
+        counted = self.weights > 0
+        rows = np.ascontiguousarray(self.points[counted])
+        as_bytes = rows.view(f"V{rows[0].nbytes}").ravel()
+        _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
+        return PointSet(rows[first], np.bincount(inverse, self.weights[counted]))
 
     def thinned(self, size: int, seed: Seed = 0) -> "PointSet":
         """At most `size` points, drawn by weight, that stand for the whole set and keep its total weight."""

@@ -23,8 +23,7 @@ _LOG2_SERIES = tuple(2 / math.log(2) / k for k in range(17, 0, -2))
 _EXP2_SERIES = tuple(math.log(2) ** k / math.factorial(k) for k in range(11, -1, -1))
 
 
-@intrinsic
-def _same_bits(_context: Any, value: Any) -> Any:
+def _define_same_bits(_context: Any, value: Any) -> Any:
     """Read a float64 as an int64, or the reverse."""
     target = types.int64 if value == types.float64 else types.float64
 
@@ -32,6 +31,9 @@ def _same_bits(_context: Any, value: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(target))
 
     return target(value), generate
+
+
+_same_bits: Any = intrinsic(_define_same_bits)
 
 
 @compiled

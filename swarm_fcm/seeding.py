@@ -12,6 +12,7 @@ from swarm_fcm.optimisers.minimise import OPTIMISERS, minimise
 
 SEEDINGS = ("random", "k-means++", "density", *OPTIMISERS)
 
+_STICKY_M = 3.0  # above this, a centre that starts on a point tends to stay there
 # Larger sets are thinned to this many points first.
 _DENSITY_POINTS = 2000
 _OPTIMISER_POINTS = 2048
@@ -32,8 +33,12 @@ def best_fit(
 ) -> Fit:
     """Seed and fit `n_init` times, and keep the fit with the least objective."""
     rng = np.random.default_rng(seed)
-    starts = range(whole_number("n_init", n_init, 1))
-    fits = (data.fit(seed_centres(data, n_clusters, init, m, rng, **options), m, max_iter, tol) for _ in starts)
+    fits = []
+    for _ in range(whole_number("n_init", n_init, 1)):
+        centres = seed_centres(data, n_clusters, init, m, rng, **options)
+        if number_above("m", m, 1) > _STICKY_M:
+            centres = data.fit(centres, 2.0, max_iter=5).centres
+        fits.append(data.fit(centres, m, max_iter, tol))
     return min(fits, key=lambda fit: fit.objective)
 
 

@@ -1,16 +1,22 @@
 """Choosing the number of clusters and the fuzziness."""
 
+import itertools
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from plume_common.errors import InputError
 from swarm_fcm.checks import Seed, whole_number
 from swarm_fcm.cmeans import Fit, PointSet
-from swarm_fcm.indices import Validity, validity
-from swarm_fcm.seeding import seed_centres
+from swarm_fcm.indices import Validity, least_squared_gap, validity
+from swarm_fcm.seeding import best_fit
+
+_COUNTING_POINTS = 4096
+_COUNTING_STARTS = 3
 
 
 @dataclass(frozen=True)
@@ -30,27 +36,67 @@ def sweep(
     fuzziness: Iterable[float] = (1.6, 1.8, 2.0, 2.2, 2.4, 2.6),
     init: str = "k-means++",
     seed: Seed = 0,
-    n_init: int = 1,
+    **options: Any,
 ) -> list[Trial]:
-    """For every count and every m, the best of `n_init` fits. The default grid is the plume paper's."""
+    """Fit every count at every m. The default grid is the plume paper's. `options` go to `best_fit`."""
     rng = np.random.default_rng(seed)
-    starts, fuzziness = range(whole_number("n_init", n_init, 1)), tuple(fuzziness)
     trials = []
-    for count in counts:
-        for m in fuzziness:
-            began = time.perf_counter()
-            fits = [data.fit(seed_centres(data, count, init, m, rng), m) for _ in starts]
-            fit = min(fits, key=lambda fit: fit.objective)
-            seconds = time.perf_counter() - began
-            trials.append(Trial(count, m, fit, validity(data, fit.centres, m), seconds))
+    for count, m in itertools.product(counts, fuzziness):
+        began = time.perf_counter()
+        trials.append(_trial(data, best_fit(data, count, m, init, rng, **options), m, began))
     return trials
 
 
 def choose_count(
-    data: PointSet, counts: Iterable[int] = range(2, 11), m: float = 2.0, seed: Seed = 0
+    data: PointSet,
+    counts: Iterable[int] = range(2, 11),
+    m: float = 2.0,
+    seed: Seed = 0,
+    *,
+    init: str = "k-means++",
+    n_init: int = 1,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+    **options: Any,
 ) -> Trial:
-    """The trial with the least Xie-Beni index."""
-    trials = sweep(data, counts, (m,), seed=seed, n_init=3)
-    if not trials:
+    """The most distinct clustering among `counts`, each tried from at least three starts.
+
+    Counts are compared on a sample of a large set. `options` go to the seeding.
+    """
+    began, rng = time.perf_counter(), np.random.default_rng(seed)
+    sample, starts = (
+        data.thinned(_COUNTING_POINTS, rng),
+        max(whole_number("n_init", n_init, 1), _COUNTING_STARTS),
+    )
+    counts = sorted(counts)
+    if not counts:
         raise InputError("counts is empty; pass at least one number of clusters")
-    return min(trials, key=lambda trial: trial.validity.xie_beni)
+    # A cluster for nearly every point always looks distinct.
+    counts = counts[:1] + [count for count in counts[1:] if 2 * count <= _sample_size(sample)]
+    fits = (best_fit(sample, count, m, init, rng, n_init=starts, **options) for count in counts)
+    chosen = max(fits, key=lambda fit: _distinctness(sample, fit.centres))
+    return _trial(data, data.fit(chosen.centres, m, max_iter, tol), m, began)
+
+
+def _trial(data: PointSet, fit: Fit, m: float, began: float) -> Trial:
+    seconds = time.perf_counter() - began
+    return Trial(len(fit.centres), m, fit, validity(data, fit.centres, m), seconds)
+
+
+def _sample_size(data: PointSet) -> float:
+    """Weights may be counts of points, or shares that sum to anything."""
+    return float(max(np.count_nonzero(data.weights), data.weights.sum()))
+
+
+def _distinctness(data: PointSet, centres: np.ndarray) -> float:
+    """Calinski and Harabasz's variance ratio, times the square of the silhouette taken from the centres.
+
+    Alone, the first splits elongated clusters and the second merges neighbouring ones.
+    """
+    if not 0 < least_squared_gap(centres) < math.inf or data.spread == 0:
+        return 0.0
+    own, next_best = np.sort([data.nearest(centre[None])[1] / data.spread for centre in centres], axis=0)[:2]
+    within = max(np.average(own**2, weights=data.weights), 1e-12)
+    silhouette = 1 - np.average(own / np.maximum(next_best, 1e-30), weights=data.weights)
+    count = len(centres)
+    return float((1 - within) / within * (_sample_size(data) - count) / (count - 1) * silhouette**2)

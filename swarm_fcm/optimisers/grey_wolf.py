@@ -6,6 +6,8 @@ from swarm_fcm.optimisers.swarm import Swarm
 
 _LEADERS = 3
 _DECAY, _SQUARE_DECAY = 0.9, 0.999  # Adam's usual rates
+_LEAST_FACTOR, _LEARNING_RATE = 1.2, 0.4
+_TINY = 1e-300
 
 
 class _Leaders:
@@ -30,27 +32,27 @@ def gwo(swarm: Swarm) -> None:
 
 
 def adam_gwo(swarm: Swarm) -> None:
-    """Each wolf's step is scaled by Adam's ratio of the moments of the slope along its own path."""
+    """Steps are longer in the dimensions where Adam's moments show a steady slope rather than noise."""
     swarm.populate()
     leaders = _Leaders(swarm)
-    first, second = np.zeros((2, swarm.size))
-    factor = np.ones(swarm.size)
+    first, second = np.zeros((2, len(swarm.low)))
     for count, progress in enumerate(swarm.rounds(), 1):
-        wolves, costs = swarm.positions, swarm.costs
         # Measured from the pack's centre rather than the origin, which the plain method is drawn to.
-        centre = wolves.mean(axis=0)
-        target = centre + _encircle(swarm, leaders.positions - centre, wolves - centre, 2 * (1 - progress))
-        swarm.move(wolves + factor[:, None] * (target - wolves))
+        centre = swarm.positions.sum(axis=0) / swarm.size
+        offsets = swarm.positions - centre
+        slope = _slope(offsets, swarm.costs)
+        first += (1 - _DECAY) * (slope - first)
+        second += (1 - _SQUARE_DECAY) * (slope * slope - second)
+        signal = np.abs(first) / (1 - _DECAY**count)
+        noise = np.sqrt(second / (1 - _SQUARE_DECAY**count)) + _TINY
+        steps = _encircle(swarm, leaders.positions - centre, offsets, 2 - progress) - offsets
+        swarm.keep_better(swarm.positions + (_LEAST_FACTOR + _LEARNING_RATE * signal / noise) * steps)
         leaders.update(swarm)
 
-        with np.errstate(all="ignore"):
-            slope = np.nan_to_num(
-                (swarm.costs - costs) / np.linalg.norm(swarm.positions - wolves, axis=1), posinf=0, neginf=0
-            )
-        first += (1 - _DECAY) * (slope - first)
-        second += (1 - _SQUARE_DECAY) * (slope**2 - second)
-        ratio = first / (1 - _DECAY**count) / (np.sqrt(second / (1 - _SQUARE_DECAY**count)) + 1e-300)
-        factor = 1 - 0.5 * ratio
+
+def _slope(offsets: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """How cost rises along each dimension across the pack. By rank, so that its scale plays no part."""
+    return costs.argsort().argsort() @ offsets / (np.sqrt((offsets * offsets).sum(axis=0)) + _TINY)
 
 
 def _encircle(swarm: Swarm, leaders: np.ndarray, wolves: np.ndarray, reach: float) -> np.ndarray:

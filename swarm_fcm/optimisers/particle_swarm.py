@@ -7,12 +7,12 @@ from swarm_fcm.optimisers.swarm import Swarm
 
 _INERTIA = 0.7298  # Clerc and Kennedy's constriction
 _PULL = 1.49618
-_FRACTIONAL_PULL = 1.5
+_FRACTIONAL_GAIN = 1.4  # pull times step scale; much less and the swarm stalls, much more and it scatters
 _MEMORY = 4
 
 
 def pso(swarm: Swarm) -> None:
-    """The population that is reported is each particle's best position."""
+    """Here and in `fractional_pso`, `swarm.positions` holds each particle's best position."""
     swarm.populate()
     particles = swarm.positions.copy()
     velocities = np.zeros_like(particles)
@@ -32,15 +32,18 @@ def fractional_pso(swarm: Swarm, order: float = 0.65) -> None:
     past_velocities = np.zeros_like(past_positions)
     # The pasts are rings, so it is the weights that turn.
     turned = [weights[(newest - np.arange(_MEMORY)) % _MEMORY] for newest in range(_MEMORY)]
-    newest = 0
+    newest, step_scale = 0, 1 - order
     for _ in swarm.rounds():
-        particles = past_positions[newest].reshape(shape)
-        velocities = turned[newest] @ past_velocities + _FRACTIONAL_PULL * _pulls(swarm, particles).ravel()
         # The weights sum to less than one. Left so, they would drag every particle to the origin.
-        moved = turned[newest] @ past_positions / weights.sum() + (1 - order) * velocities
-        swarm.keep_better(moved.reshape(shape))
+        remembered = (turned[newest] @ past_positions / weights.sum()).reshape(shape)
+        velocities = (turned[newest] @ past_velocities).reshape(shape)
+        velocities += _FRACTIONAL_GAIN / step_scale * _pulls(swarm, remembered)
+        unbounded = remembered + step_scale * velocities
+        moved = unbounded.copy()
+        swarm.keep_better(moved)
+        velocities[moved != unbounded] = 0
         newest = (newest + 1) % _MEMORY
-        past_positions[newest], past_velocities[newest] = moved, velocities
+        past_positions[newest], past_velocities[newest] = moved.ravel(), velocities.ravel()
 
 
 def memory_weights(order: float) -> np.ndarray:

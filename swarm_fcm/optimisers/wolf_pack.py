@@ -8,13 +8,13 @@ import numpy as np
 
 from swarm_fcm.optimisers.swarm import Swarm
 
-_DIRECTIONS = 4
 _TRIES = 3  # rounds of scouting, and of calling, before the pack moves on without a new leader
 _RENEWED_SHARE = 0.15
-# The plain method's fixed steps, and the distance at which its siege starts, as shares of the box.
-_SCOUT_STEP, _RUSH_STEP, _SIEGE_STEP, _NEAR = 0.01, 0.02, 0.005, 0.05
-# sin(2 pi q / h), less the directions where it is zero and those that repeat another.
-_SINES = np.array([1.0, -1.0])[:, None, None]
+_SINES = np.array([1.0, -1.0])[:, None, None]  # sin(2 pi q / h) for h = 4 directions, less the two zeros
+_RUSH_REACH = 2.5  # in distances to the leader; a rush that cannot overshoot collapses the pack
+_SHAKES = 8
+# Shares of the box: the spread of a shake; the plain method's steps, and the distance where its rush ends.
+_SHAKE, _SCOUT_STEP, _RUSH_STEP, _NEAR = 0.2, 0.01, 0.02, 0.05
 
 
 def wolf_pack(swarm: Swarm) -> None:
@@ -37,7 +37,7 @@ def wolf_pack(swarm: Swarm) -> None:
     for _ in swarm.rounds():
         _until_new_leader(swarm, scout, _followers(swarm)[: swarm.size // 2])
         _until_new_leader(swarm, rush, _followers(swarm))
-        _besiege(swarm, 1.0)
+        _besiege(swarm)
         worst = _worst(swarm)
         swarm.replace(worst, swarm.low + width * rng.random((len(worst), len(width))))
 
@@ -56,20 +56,21 @@ def improved_wolf_pack(swarm: Swarm) -> None:
 
     def scout(scouts: np.ndarray) -> None:
         wolves = swarm.positions[scouts]
-        steps = rng.uniform(-1, 1, wolves.shape) * (swarm.best - wolves)
+        lengths = rng.random(len(wolves)) * np.linalg.norm(swarm.best - wolves, axis=1)
+        steps = lengths[:, None] * _random_axes(swarm, len(wolves))
         swarm.keep_best_try(scouts, np.concatenate([wolves + _SINES * steps, interact(wolves)[None]]))
 
     def rush(followers: np.ndarray) -> None:
         wolves = swarm.positions[followers]
-        rushed = wolves + 2 * rng.random(wolves.shape) * (swarm.best - wolves)
+        rushed = wolves + _RUSH_REACH * rng.random(wolves.shape) * (swarm.best - wolves)
         swarm.keep_best_try(followers, np.array([rushed, interact(wolves)]))
 
     for _ in swarm.rounds():
         _until_new_leader(swarm, scout, _followers(swarm)[: swarm.size // 2])
         _until_new_leader(swarm, rush, _followers(swarm))
-        _besiege(swarm, 1.0)
-        shaken = swarm.best + rng.standard_normal((1, 1, len(lattice))) * swarm.differences(1)
-        swarm.keep_best_try(swarm.costs.argmin()[None], shaken)
+        _besiege(swarm)
+        shakes = rng.normal(0, _SHAKE, (_SHAKES, 1)) * _random_axes(swarm, _SHAKES) * swarm.width
+        swarm.keep_best_try(swarm.costs.argmin(axis=0, keepdims=True), (swarm.best + shakes)[:, None])
         worst = _worst(swarm)
         fresh = (np.arange(used, used + len(worst))[:, None] * lattice + shift) % 1
         swarm.replace(worst, swarm.low + swarm.width * fresh)
@@ -91,9 +92,14 @@ def _until_new_leader(swarm: Swarm, act: Callable[[np.ndarray], None], members: 
             return
 
 
-def _besiege(swarm: Swarm, reach: float) -> None:
+def _besiege(swarm: Swarm) -> None:
     wolves = swarm.positions
-    swarm.keep_better(wolves + swarm.rng.uniform(-reach, reach, wolves.shape) * (swarm.best - wolves))
+    swarm.keep_better(wolves + swarm.rng.uniform(-1, 1, wolves.shape) * (swarm.best - wolves))
+
+
+def _random_axes(swarm: Swarm, count: int) -> np.ndarray:
+    """(count, D): true in one place a row."""
+    return np.arange(len(swarm.low)) == (swarm.rng.random((count, 1)) * len(swarm.low)).astype(np.intp)
 
 
 def _followers(swarm: Swarm) -> np.ndarray:
