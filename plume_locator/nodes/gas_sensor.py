@@ -24,6 +24,8 @@ _MOST_KEPT = 20_000
 
 
 class GasSensorNode(ManagedNode):
+    sibling_parameters = ("sensor_heights", "speed_m_s")
+
     def __init__(self) -> None:
         super().__init__("gas_sensor")
         self._settings = self.declare_settings(GasSensorSettings)

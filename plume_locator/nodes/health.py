@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+
+from plume_locator.nodes.wiring import wall_timer
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _PERIOD_S = 1.0
@@ -34,7 +35,7 @@ class Health:
         self._problems: dict[str, tuple[bytes, str]] = {}
         self._watches: list[_Watch] = []
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        node.create_timer(_PERIOD_S, self._publish, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        wall_timer(node, _PERIOD_S, self._publish)
         self._clock_due_s = time.monotonic() + 10
 
     def report(self, key: str, text: str | None, level: bytes = WARN) -> None:

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from geometry_msgs.msg import PoseStamped, Vector3, Vector3Stamped
 from nav_msgs.msg import Odometry
 from plume_interfaces.msg import Gas, Samples
+from std_msgs.msg import Header
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
@@ -34,6 +35,8 @@ _EVENT_WARNINGS = {
 
 
 class SamplerNode(ManagedNode):
+    sibling_parameters = ("speed_m_s",)
+
     def __init__(self) -> None:
         super().__init__("sampler")
         self._settings = self.declare_settings(SamplerSettings)
@@ -136,10 +139,12 @@ class SamplerNode(ManagedNode):
 
     def _publish_ready(self) -> None:
         for ready in self._sampler.pop_ready():
-            is_wind = isinstance(ready, Wind)
-            message = _wind_message(ready) if isinstance(ready, Wind) else _samples_message(ready)
-            message.header.stamp, message.header.frame_id = stamp(ready.t_s), self._sampler.frame
-            (self._wind if is_wind else self._samples).publish(message)
+            header = Header(stamp=stamp(ready.t_s), frame_id=self._sampler.frame)
+            if isinstance(ready, Wind):
+                u, v = ready.velocity_m_s
+                self._wind.publish(Vector3Stamped(header=header, vector=Vector3(x=u, y=v)))
+            else:
+                self._samples.publish(_samples_message(header, ready))
 
     def _remember(self, *, closing: bool = False) -> None:
         try:
@@ -172,20 +177,15 @@ class SamplerNode(ManagedNode):
         report("clocks", text if apart else None, ERROR)
 
 
-def _samples_message(sample: Sample) -> Samples:
+def _samples_message(header: Header, sample: Sample) -> Samples:
     return Samples(
+        header=header,
         sensor=sample.sensor,
         position=[point(position_m) for position_m in sample.position_m],
         ppm=sample.ppm,
         saturated=list(sample.saturated),
         robot=point(sample.robot_m),
     )
-
-
-def _wind_message(wind: Wind) -> Vector3Stamped:
-    message = Vector3Stamped()
-    message.vector.x, message.vector.y = wind.velocity_m_s
-    return message
 
 
 def main() -> None:

@@ -88,7 +88,7 @@ def load_calibration(path: Path) -> Calibration:
     """Empty if there is no such file."""
     try:
         content = yaml.safe_load(path.read_bytes())
-        if content["version"] != FORMAT_VERSION:
+        if float(content["version"]) != FORMAT_VERSION:
             raise InputError(
                 f"{path} has version {content['version']} and this release reads {FORMAT_VERSION}; "
                 "update plume_locator, or delete the file and calibrate again"
@@ -105,6 +105,9 @@ def load_calibration(path: Path) -> Calibration:
         raise
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}); correct calibration_file") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: {error.problem}; correct it, or delete the file") from None
     except (yaml.YAMLError, ValueError, TypeError, KeyError, AttributeError):
         raise InputError(
             f"{path} is not a calibration file with a version and positive numbers; "

@@ -79,7 +79,7 @@ def _judge(readings: Sequence[GasReading], sensor: int, is_calibrated: bool) -> 
             f"{text} and jumps about, as a pin with nothing on it does; check the wire from its AO pin",
         )
     if readings[-1].warming_up:
-        return OK, f"{text}, still warming up"
+        return OK, f"{text}, still warming up; --listen-s 60 would check its level too"
     if shares[-1] > _LITTLE_HEADROOM_SHARE:
         return WARN, f"{text}, which leaves little room for gas; air the room, or turn its load trimmer down"
     if not is_calibrated:

@@ -47,7 +47,7 @@ class Field(NamedTuple):
 
 
 class Line(NamedTuple):
-    style: str  # "firmware", "list", "labels" or "JSON"
+    style: str  # "firmware", "list", "labelled" or "JSON"
     fields: list[Field]
     board_ms: float | None = None
 
@@ -75,7 +75,7 @@ def parse_line(line: bytes) -> Line | Skip:
     if match := _LIST.fullmatch(text) or _LIBRARY_TABLE.match(text):
         return Line("list", _columns(re.findall(_NUMBER, match[1], re.IGNORECASE)))
     fields = list(_labelled_fields(text))
-    return Line("labels", fields) if fields else Skip.TEXT
+    return Line("labelled", fields) if fields else Skip.TEXT
 
 
 def _checksum(body: bytes) -> int:

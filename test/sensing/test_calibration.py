@@ -38,6 +38,7 @@ def test_a_file_saved_on_windows_opens(tmp_path, encoding):
         ("version: 1\nsensors: [{clean_air_resistance: .nan}]", "is not a calibration file"),
         ("version: 1\nsensors: [{clean_air: 20}]", "is not a calibration file"),
         ("version: 1\nsensors: [3]", "is not a calibration file"),
+        ("version: 1\n\tsensors: []", "line 2: found character"),
         ("", "is not a calibration file"),
     ],
 )

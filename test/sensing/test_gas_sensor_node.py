@@ -98,7 +98,7 @@ def test_the_service_stores_clean_air_but_never_during_a_search(graph, board, tm
 
 def test_a_broken_calibration_file_ends_the_node_with_one_line(graph, tmp_path):
     file = tmp_path / "calibration.yaml"
-    file.write_text("sensors: [")
+    file.write_text("sensors: []")
     node = graph.start(NODE, port=str(tmp_path / "board"), calibration_file=str(file))
     assert node.wait(60) == 2
     assert "is not a calibration file" in node.output
