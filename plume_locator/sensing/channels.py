@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter, deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from plume_locator.sensing.labels import Meaning, read_label
@@ -48,7 +49,7 @@ class ChannelFinder:
         self._shapes: deque[Shape] = deque(maxlen=_LINES_REMEMBERED)
         self._first_values: deque[float] = deque(maxlen=_REPEATS_TO_TRUST)
         self._gathered: dict[str, Field] = {}
-        self._guessed_unit = ""
+        self._guessed_unit = self._last_hint = ""
         self._clock_columns = 0  # the width of the lists whose first column is a clock
 
     def read(self, line: Line) -> Values | Skip | None:
@@ -101,20 +102,22 @@ class ChannelFinder:
             fields = [f for f in line.fields if read_label(f.label)[0] is meaning and f.unit != "other"]
             if fields:
                 best = min(UNITS.index(_unit_of(field) or "counts") for field in fields)
-                return [f for f in fields if (_unit_of(f) or "counts") == UNITS[best]], meaning is Meaning.GAS
+                is_known = meaning is Meaning.GAS and line.style != "tagged"  # "Sensor 1" may be a heading
+                return [f for f in fields if (_unit_of(f) or "counts") == UNITS[best]], is_known
         return [], False
 
     def _starts_with_clock(self, line: Line) -> bool:
-        """A first column that has climbed past the ADC's range alone, and keeps climbing, is a clock."""
+        """A first column that has climbed past the ADC's range alone, in equal steps, is a clock."""
         if line.style != "list" or len(line.fields) < 2:
             return False
         first, *others = (field.value for field in line.fields)
         self._first_values.append(first)
-        climbing = [b > a for a, b in itertools.pairwise(self._first_values)]
-        if len(climbing) >= 2 and all(climbing) and first > self._settings.full_scale_counts >= max(others):
+        if first > self._settings.full_scale_counts >= max(others) and counts_up(self._first_values):
             if not self._clock_columns:
                 self._shapes.clear()
             self._clock_columns = len(line.fields)
+        elif sum(b < a for a, b in itertools.pairwise(self._first_values)) > 1:
+            self._clock_columns = 0  # a reset falls once; this is a sensor on a wider ADC
         return len(line.fields) == self._clock_columns
 
     def _remember(self, shape: Shape) -> None:
@@ -157,14 +160,22 @@ class ChannelFinder:
     def _unit(self, fields: list[Field], shape: Shape) -> str:
         if shape.unit or self._settings.unit != "auto":
             return shape.unit or self._settings.unit
-        highest = max(field.value for field in fields)
-        if highest > _MOST_VOLTS_OVER_SUPPLY * self._settings.supply_v:
-            # Among volts, one such number is two lines run together. Counts come again.
-            self._guessed_unit = {"volts": "volts?"}.get(self._guessed_unit, "counts")
-        elif self._guessed_unit != "counts" and highest > 0:
-            is_volts = self._guessed_unit or any(field.has_decimals for field in fields)
-            self._guessed_unit = "volts" if is_volts else "counts"
-        return self._guessed_unit.rstrip("?") or "counts"
+        hint = self._guessed_unit
+        if max(field.value for field in fields) > _MOST_VOLTS_OVER_SUPPLY * self._settings.supply_v:
+            hint = "counts"
+        elif any(field.value % 1 or (field.has_decimals and not hint) for field in fields):
+            hint = "volts"
+        # One odd value may be two lines run together, so it takes two to change our mind.
+        if hint == self._last_hint or not self._guessed_unit:
+            self._guessed_unit = hint
+        self._last_hint = hint
+        return self._guessed_unit or "counts"
+
+
+def counts_up(values: Iterable[float]) -> bool:
+    """Whether they rise in equal steps, as a clock does."""
+    steps = [b - a for a, b in itertools.pairwise(values)]
+    return len(steps) > 1 and 0 < max(steps) < 1.2 * min(steps)
 
 
 def _unit_of(field: Field) -> str | None:

@@ -45,6 +45,8 @@ def read_label(label: str) -> tuple[Meaning, str | None]:
         return Meaning.BOARD_MS, None
     if any(_OTHER.fullmatch(word) for word in words):
         return Meaning.OTHER, None
+    if len(words) > 1 and len(words[-1]) == 1:  # as in "Sensor A"
+        words.pop()
     if words and all(word in UNIT_WORDS or _GAS.fullmatch(word) for word in words):
         return Meaning.GAS, unit
     return Meaning.UNKNOWN, unit

@@ -23,6 +23,7 @@ _VALUE = rf"(?P<value>{_NUMBER})(?:\s*(?P<unit>{_UNIT})(?!\w|\s*[:=]))?(?![\w.])
 _MORE_VALUES = rf"(?P<more>(?:[,;\t] *{_NUMBER}(?=\s*(?:[,;\t]|$)))*)"
 _LABELLED = re.compile(rf"(?P<label>[^\W\d][^:=,;|\t]*?)\s*[:=]\s*{_VALUE}{_MORE_VALUES}", re.IGNORECASE)
 _UNIT_ONLY = re.compile(rf"(?:^|[,;|\t])\s*{_VALUE}\s*(?=$|[,;|\t])", re.IGNORECASE)
+_TAGGED = re.compile(rf"(?P<label>[^\W\d][\w -]*?)[,;\t ]+(?P<values>{_NUMBER}(?:[,;\t ]+{_NUMBER})*)")
 _LIBRARY_TABLE = re.compile(rf"\|\s*({_NUMBER})\s*\|\s*v = ADC")  # MQSensorsLib's serialDebug
 
 
@@ -47,7 +48,7 @@ class Field(NamedTuple):
 
 
 class Line(NamedTuple):
-    style: str  # "firmware", "list", "labelled" or "JSON"
+    style: str  # "firmware", "list", "labelled", "tagged" or "JSON"
     fields: list[Field]
     board_ms: float | None = None
 
@@ -74,6 +75,8 @@ def parse_line(line: bytes) -> Line | Skip:
         return _parse_json(text)
     if match := _LIST.fullmatch(text) or _LIBRARY_TABLE.match(text):
         return Line("list", _columns(re.findall(_NUMBER, match[1], re.IGNORECASE)))
+    if match := _TAGGED.fullmatch(text):
+        return Line("tagged", _named(match["label"], match["values"]))
     fields = list(_labelled_fields(text))
     return Line("labelled", fields) if fields else Skip.TEXT
 
@@ -91,12 +94,18 @@ def _columns(numbers: list[str]) -> list[Field]:
     return [_field(str(column), number) for column, number in enumerate(numbers, 1)]
 
 
+def _named(label: str, values: str, unit: str | None = None) -> list[Field]:
+    """Several values under one label are numbered."""
+    numbers = re.findall(_NUMBER, values, re.IGNORECASE)
+    return [
+        _field(f"{label} {column}" if len(numbers) > 1 else label, number, unit)
+        for column, number in enumerate(numbers, 1)
+    ]
+
+
 def _labelled_fields(text: str) -> Iterator[Field]:
     for match in _LABELLED.finditer(text):
-        numbers = [match["value"], *re.findall(_NUMBER, match["more"], re.IGNORECASE)]
-        for column, number in enumerate(numbers, 1):
-            label = f"{match['label']} {column}" if len(numbers) > 1 else match["label"]
-            yield _field(label, number, match["unit"])
+        yield from _named(match["label"], match["value"] + match["more"], match["unit"])
     with_units = [match for match in _UNIT_ONLY.finditer(text) if match["unit"]]
     for column, match in enumerate(with_units, 1):
         yield _field(f"value {column}", match["value"], match["unit"])

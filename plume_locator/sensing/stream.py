@@ -1,10 +1,8 @@
 """From the board's bytes to stamped concentrations, and what is wrong when none come."""
 
-import itertools
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from plume_locator.sensing import mq3
@@ -15,7 +13,7 @@ from plume_locator.sensing.calibration import (
     for_channels,
     resistance_from_share,
 )
-from plume_locator.sensing.channels import ChannelFinder, Values
+from plume_locator.sensing.channels import ChannelFinder, Values, counts_up
 from plume_locator.sensing.lines import LONGEST_LINE_BYTES, Skip, parse_line
 from plume_locator.sensing.settings import GasSensorSettings
 from plume_locator.sensing.timing import BoardClock, WarmUp
@@ -123,7 +121,9 @@ class GasStream:
                     )
                 elif self.unit == "counts" and bits in _ADC_WIDTHS and min(levels) == max(levels):
                     problems[sensor] = f"stays at {levels[0]:g}, an ADC's top; set adc_bits to {bits:g}"
-                elif sensor == 0 and self.channels.style == "list" and _counts_up(levels):
+                elif (
+                    self.channels.style != "firmware" and len(levels) == _OUTCOMES_KEPT and counts_up(levels)
+                ):
                     problems[sensor] = "climbs in equal steps, like a clock; set channels to the gas columns"
         return problems
 
@@ -185,9 +185,8 @@ class GasStream:
             clean_air = baselines(for_channels(self.calibration, len(share)))
             ppm = tuple(mq3.ppm_from_resistance(resistance_from_share(share), clean_air).tolist())
         if uptime_s is None:  # opening the port started the board, as far as we can tell
-            started = (
-                self._recent and self._recent[-1].t_s > 1
-            )  # a simulated clock begins at zero, then leaps
+            # A simulated clock reads zero until it is heard, and then leaps.
+            started = self._recent and self._recent[-1].t_s > 1
             uptime_s = self._uptime_s + (max(t_s - self._recent[-1].t_s, 0.0) if started else 0.0)
         elif uptime_s < self._uptime_s:
             self._restart_warm_up()
@@ -197,8 +196,3 @@ class GasStream:
         warming_up = self._warm_up.update(uptime_s, ppm)
         self._recent.append(GasReading(t_s, uptime_s, values.raw, ppm, saturated, warming_up, share))
         return self._recent[-1]
-
-
-def _counts_up(levels: Sequence[float]) -> bool:
-    steps = [b - a for a, b in itertools.pairwise(levels)]
-    return len(levels) == _OUTCOMES_KEPT and 0 < max(steps) < 1.2 * min(steps)

@@ -29,13 +29,15 @@ def file(tmp_path):
 
 
 @pytest.fixture
-def run(board, file, capsys):
+def run(board, file, capsys, monkeypatch):
     """Runs a command while the board sends `line_at(t_s)`, much faster than real time."""
 
     def run(command, line_at, *flags):
-        done = threading.Event()
+        opened, done, read = threading.Event(), threading.Event(), SerialLink.read
+        monkeypatch.setattr(SerialLink, "read", lambda link: opened.set() or read(link))
 
         def send():
+            opened.wait()
             for step in itertools.count():
                 if done.wait(0.001):
                     return
@@ -50,6 +52,7 @@ def run(board, file, capsys):
             code = run_commands("plume-locator", "", [calibrate, doctor, puff], argv)
         finally:
             done.set()
+            opened.set()
             sender.join()
         return code, "".join(capsys.readouterr())
 
@@ -77,7 +80,7 @@ def test_calibrating_in_a_plume_is_refused_and_keeps_the_old_file(run, file):
 
 def test_puff_stores_the_lag_of_the_sensor_that_felt_it(run, file):
     def counts_at(t_s):
-        level = -math.expm1(-min(max(t_s - 55, 0), 20) / 3) * math.exp(-max(t_s - 75, 0) / 12)
+        level = -math.expm1(-min(max(t_s - 15, 0), 20) / 3) * math.exp(-max(t_s - 35, 0) / 12)
         return [mq3.counts_from_resistance(mq3.resistance_from_ppm(mq3.CLEAN_AIR_PPM + 20 * level)), 40]
 
     save_calibration(file, (SensorCalibration(20.0),))

@@ -48,6 +48,7 @@ def raws(stream, lines):
         ("Sensor 1: 287, Sensor 2: 301", (287, 301), "counts"),
         ("s1: 287 s2: 301", (287, 301), "counts"),
         ("mq3_left:287\tmq3_right:301\ttemp:nan", (287, 301), "counts"),
+        ("Sensor A: 287, Sensor B: 301", (287, 301), "counts"),
         (">mq3:287", (287,), "counts"),
         ("Analog Value: 287 | Voltage: 1.40", (287,), "counts"),
         ("Gas: 287  Temp: 22.5 °C", (287,), "counts"),
@@ -77,6 +78,7 @@ BANNERS = [
     "Warming up: 20",
     "Sensor ready in 5 seconds",
     "Sensors: 2",
+    "Sensor 1",
     "Sensor pin: 0",
     "Baud: 9600",
     "R0 = 0.52",
@@ -161,6 +163,18 @@ def test_a_first_column_of_milliseconds_is_not_gas(start_ms):
     assert all(reading.warming_up for reading in readings if len(reading.raw) == 3)
 
 
+def test_a_label_without_a_colon_must_keep_coming():
+    assert raws(new_stream(), ["MQ3,287,301"] * 5) == [(287, 301)]
+    assert raws(new_stream(), ["Sensor value 287"] * 5) == [(287,)]
+
+
+def test_a_rising_sensor_on_a_wider_adc_is_not_kept_for_a_clock():
+    stream = new_stream()
+    feed(stream, [f"{counts},300" for counts in range(900, 1400, 50)])
+    feed(stream, [f"{1400 + step % 2},300" for step in range(20)])
+    assert "set adc_bits to 12" in stream.line_problem()
+
+
 def test_a_slow_clock_column_is_left_out_if_it_has_a_heading_and_named_if_not():
     lines = [f"{second},287" for second in range(25)]
     assert raws(GasStream(GasSensorSettings()), ["Time (s), MQ3", *lines]) == [(287,)] * 25
@@ -187,6 +201,7 @@ def test_a_stream_keeps_its_unit_through_odd_values():
     counts, volts = new_stream(), new_stream()
     low, lower = feed(counts, ["40.00", "3.00"])
     assert lower.ppm < low.ppm
+    assert feed(new_stream(), ["10", "9", "1.5", "1.5"])[-1].share == (0.3,)
     assert [reading.share for reading in feed(volts, ["1.5", "1", "11.5", "2"])] == [(0.3,), (0.2,), (0.4,)]
 
 
