@@ -1,13 +1,13 @@
 """Fuzzy c-means, its seedings and validity indices, and swarm optimisers.
 
-Names load on first use: only `FuzzyCMeans` imports scikit-learn, and `minimise` needs NumPy alone.
+Names load on first use: only `FuzzyCMeans` imports scikit-learn.
 """
 
 from importlib import import_module
 from typing import Any
 
 _NAMES = {
-    "cmeans": ("Fit", "PointSet", "fuzzy_cmeans", "warm_up"),
+    "cmeans": ("Fit", "PointSet", "fuzzy_cmeans"),
     "estimator": ("FuzzyCMeans",),
     "indices": ("Validity", "validity"),
     "optimisers.minimise": ("OPTIMISERS", "Optimum", "minimise"),
@@ -21,6 +21,7 @@ _NAMES = {
         "seed_centres",
     ),
     "selection": ("Trial", "choose_count", "sweep"),
+    "warming": ("warm_up",),
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = list(_MODULES)

@@ -1,12 +1,11 @@
 """Fuzzy c-means from given centres."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from plume_common.errors import InputError
 from swarm_fcm import kernel
@@ -16,6 +15,7 @@ from swarm_fcm.threads import run_parts
 
 _PART_SIZE = 1_000_000  # points x centres x features: enough work to be worth handing to a thread
 _MAX_PARTS = 64
+_CACHE_LINE_BYTES = 64
 _WIDEST = {4: 1e19, 8: 1e150}  # by bytes a number
 
 
@@ -173,15 +173,6 @@ def fuzzy_cmeans(
     return PointSet(points, weights).fit(centres, m, max_iter, tol)
 
 
-def warm_up(dtypes: Iterable[DTypeLike] = (np.float32, np.float64)) -> None:
-    """Compile the kernels for these types, or load them from the cache, so that no request has to wait."""
-    for dtype in dtypes:
-        data = PointSet(np.eye(2).astype(dtype))
-        centres = data.fit(data.points).centres
-        data.memberships(centres)
-        data.labels(centres)
-
-
 def _checked_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
     if weights is None:
         return np.broadcast_to(1.0, count)
@@ -196,7 +187,10 @@ def _checked_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
 def _in_blocks(points: np.ndarray, origin: np.ndarray) -> np.ndarray:
     """`points - origin` as (block, feature, BLOCK), with zeros after the last point."""
     whole, rest = divmod(len(points), BLOCK)
-    blocks = np.empty((whole + (rest > 0), len(origin), BLOCK), points.dtype)
+    size = (whole + (rest > 0)) * len(origin) * BLOCK
+    spare = np.empty(size + _CACHE_LINE_BYTES, points.dtype)
+    skip = -spare.ctypes.data % _CACHE_LINE_BYTES // spare.itemsize  # Aligned vector loads are faster.
+    blocks = spare[skip : skip + size].reshape(-1, len(origin), BLOCK)
     blocks[:whole] = points[: whole * BLOCK].reshape(whole, BLOCK, len(origin)).transpose(0, 2, 1)
     blocks[whole:] = origin[:, None]
     blocks[whole:, :, :rest] = points[whole * BLOCK :].T

@@ -59,7 +59,7 @@ def minimise(
     """
     if method not in OPTIMISERS:
         raise InputError(f"method is {method!r}; set it to one of {', '.join(OPTIMISERS)}")
-    low, high = finite_array("low", low), finite_array("high", high)
+    low, high = finite_array("low", low).copy(), finite_array("high", high).copy()
     if low.ndim != 1 or low.size == 0 or low.shape != high.shape or (low > high).any():
         raise InputError(
             "low and high are not the corners of a box; pass two equally long lists, low <= high"

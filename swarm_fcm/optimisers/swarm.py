@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from plume_common.errors import InputError
+from swarm_fcm.compiled import compiled
 
 Objective = Callable[[np.ndarray], np.ndarray]
 
@@ -34,7 +36,11 @@ class Swarm:
     positions: np.ndarray = field(init=False)
     costs: np.ndarray = field(init=False)
 
-    @property
+    @cached_property
+    def _everyone(self) -> np.ndarray:
+        return np.arange(self.size)
+
+    @cached_property
     def width(self) -> np.ndarray:
         return self.high - self.low
 
@@ -62,14 +68,14 @@ class Swarm:
         """Clip `candidates` (k, D) into the box, in place, and return their costs. NaN is the worst."""
         if self.evaluations + len(candidates) > self.max_evaluations:
             raise BudgetSpent
-        np.minimum(np.maximum(candidates, self.low, out=candidates), self.high, out=candidates)
-        costs = np.fmin(self.objective(candidates), np.inf, dtype=np.float64)
+        _clip(candidates, self.low, self.high)
+        costs = np.array(self.objective(candidates), np.float64)
         if costs.shape != (len(candidates),):
             raise InputError(
                 f"the objective gave shape {costs.shape} for {len(candidates)} rows; return one cost a row"
             )
         self.evaluations += len(costs)
-        winner = costs.argmin()
+        winner = _cheapest(costs)
         if costs[winner] < self.best_cost:
             self.best, self.best_cost = candidates[winner].copy(), float(costs[winner])
         return costs
@@ -85,20 +91,46 @@ class Swarm:
 
     def keep_better(self, candidates: np.ndarray) -> None:
         """Move each member to its candidate if that costs less."""
-        costs = self.evaluate(candidates)
-        np.copyto(self.positions, candidates, where=(costs < self.costs)[:, None])
-        np.minimum(self.costs, costs, out=self.costs)
+        self.keep_best_try(self._everyone, candidates)
 
     def keep_best_try(self, members: np.ndarray, tries: np.ndarray) -> None:
-        """Move each of `members` (k,) to the best of its `tries` (t, k, D) if that costs less."""
-        flat = tries.reshape(-1, tries.shape[2])
-        costs = self.evaluate(flat)
-        picks = costs.reshape(len(tries), -1).argmin(axis=0) * len(members) + np.arange(len(members))
-        better = costs[picks] < self.costs[members]
-        members, picks = members[better], picks[better]
-        self.positions[members], self.costs[members] = flat.take(picks, axis=0), costs[picks]
+        """Move each of `members` (k,) to the best of its `tries`, one or more (k, D) arrays, if that costs less."""
+        flat = tries.reshape(-1, len(self.low))
+        _keep_cheaper(self.positions, self.costs, members, flat, self.evaluate(flat))
 
     def differences(self, count: int) -> np.ndarray:
         """x_j - x_k for `count` random pairs of members."""
         j, k = (self.rng.random((2, count)) * self.size).astype(np.intp)
         return self.positions.take(j, axis=0) - self.positions.take(k, axis=0)
+
+
+@compiled
+def _clip(rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+    for row in range(rows.shape[0]):
+        for d in range(rows.shape[1]):
+            raised = rows[row, d] if rows[row, d] > low[d] else low[d]
+            rows[row, d] = raised if raised < high[d] else high[d]
+
+
+@compiled
+def _cheapest(costs: np.ndarray) -> int:
+    """Also turns each NaN into infinity."""
+    winner = 0
+    for row in range(costs.shape[0]):
+        if not costs[row] < np.inf:
+            costs[row] = np.inf
+        if costs[row] < costs[winner]:
+            winner = row
+    return winner
+
+
+@compiled
+def _keep_cheaper(
+    positions: np.ndarray, costs: np.ndarray, members: np.ndarray, tries: np.ndarray, try_costs: np.ndarray
+) -> None:
+    for row in range(tries.shape[0]):
+        member = members[row % members.shape[0]]
+        if try_costs[row] < costs[member]:
+            costs[member] = try_costs[row]
+            for d in range(tries.shape[1]):
+                positions[member, d] = tries[row, d]

@@ -70,7 +70,7 @@ def improved_wolf_pack(swarm: Swarm) -> None:
         _until_new_leader(swarm, rush, _followers(swarm))
         _besiege(swarm)
         shakes = rng.normal(0, _SHAKE, (_SHAKES, 1)) * _random_axes(swarm, _SHAKES) * swarm.width
-        swarm.keep_best_try(swarm.costs.argmin(axis=0, keepdims=True), (swarm.best + shakes)[:, None])
+        swarm.keep_best_try(swarm.costs.argmin(axis=0, keepdims=True), swarm.best + shakes)
         worst = _worst(swarm)
         fresh = (np.arange(used, used + len(worst))[:, None] * lattice + shift) % 1
         swarm.replace(worst, swarm.low + swarm.width * fresh)
