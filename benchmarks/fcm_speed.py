@@ -3,6 +3,7 @@
 import argparse
 import time
 from contextlib import suppress
+from unittest import mock
 
 import numpy as np
 
@@ -33,8 +34,9 @@ def tribble_clustering(points, clusters, m):
 def fuzzy_c_means(points, clusters, m):
     from fcmeans import FCM
 
-    FCM(n_clusters=clusters, m=m, max_iter=ITERATIONS, error=1e-9, random_state=0).fit(points)
-    return ITERATIONS  # It does not say. Stopping early could only flatter it.
+    with mock.patch.object(FCM, "_update_u", autospec=True, side_effect=FCM._update_u) as update:
+        FCM(n_clusters=clusters, m=m, max_iter=ITERATIONS, error=1e-9, random_state=0).fit(points)
+    return update.call_count
 
 
 def milliseconds(run, points, clusters, m, clock):

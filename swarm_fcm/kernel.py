@@ -60,17 +60,19 @@ def _power(bases: np.ndarray, exponent: float, out: np.ndarray) -> None:
 
 @compiled
 def _squared_distances(block: np.ndarray, centres: np.ndarray, out: np.ndarray) -> None:
-    features = block.shape[0]
-    for k in range(centres.shape[0]):
+    count, features = centres.shape
+    for k in range(count):
         for i in range(BLOCK):
             out[k, i] = 0
-        # Three features a pass, which saves loads and stores of the running sum.
-        for f in range(0, features - 2, 3):
+    # Three features a pass, which saves loads and stores of the running sum.
+    for f in range(0, features - 2, 3):
+        for k in range(count):
             a, b, c = centres[k, f], centres[k, f + 1], centres[k, f + 2]
             for i in range(BLOCK):
                 x, y, z = block[f, i] - a, block[f + 1, i] - b, block[f + 2, i] - c
                 out[k, i] += x * x + y * y + z * z
-        for f in range(features - features % 3, features):
+    for f in range(features - features % 3, features):
+        for k in range(count):
             a = centres[k, f]
             for i in range(BLOCK):
                 x = block[f, i] - a
@@ -105,22 +107,24 @@ def _closeness(table: np.ndarray, m: float, ratios: np.ndarray, total: np.ndarra
 
 
 @compiled
-def _add_moments(block: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+def _add_moments(block: np.ndarray, pulls: np.ndarray, sums: np.ndarray) -> None:
     features, zero = block.shape[0], block.dtype.type(0)
     for f in range(0, features - 2, 3):
-        x = y = z = zero
-        for i in range(BLOCK):
-            x += weights[i] * block[f, i]
-            y += weights[i] * block[f + 1, i]
-            z += weights[i] * block[f + 2, i]
-        sums[f] += x
-        sums[f + 1] += y
-        sums[f + 2] += z
+        for k in range(sums.shape[0]):
+            x = y = z = zero
+            for i in range(BLOCK):
+                x += pulls[k, i] * block[f, i]
+                y += pulls[k, i] * block[f + 1, i]
+                z += pulls[k, i] * block[f + 2, i]
+            sums[k, f] += x
+            sums[k, f + 1] += y
+            sums[k, f + 2] += z
     for f in range(features - features % 3, features):
-        x = zero
-        for i in range(BLOCK):
-            x += weights[i] * block[f, i]
-        sums[f] += x
+        for k in range(sums.shape[0]):
+            x = zero
+            for i in range(BLOCK):
+                x += pulls[k, i] * block[f, i]
+            sums[k, f] += x
 
 
 @compiled
@@ -166,14 +170,14 @@ def accumulate(
                 if m == 2.0:
                     for i in range(BLOCK):
                         membership = table[k, i] * factor[i]
-                        total[i] = membership * membership * weights[b, i]
-                        mass += total[i]
+                        table[k, i] = membership * membership * weights[b, i]
+                        mass += table[k, i]
                 else:
                     for i in range(BLOCK):
-                        total[i] = table[k, i] * ratios[k, i] * factor[i]
-                        mass += total[i]
+                        table[k, i] *= ratios[k, i] * factor[i]
+                        mass += table[k, i]
                 sums[k, features] += mass
-                _add_moments(block, total, sums[k])
+            _add_moments(block, table, sums)
         if m != 2.0:
             costs[s] *= float(count) ** -m
 

@@ -73,9 +73,12 @@ def choose_count(
         raise InputError("counts is empty; pass at least one number of clusters")
     # A cluster for nearly every point always looks distinct.
     counts = counts[:1] + [count for count in counts[1:] if 2 * count <= _sample_size(sample)]
-    fits = (best_fit(sample, count, m, init, rng, n_init=starts, **options) for count in counts)
-    chosen = max(fits, key=lambda fit: _distinctness(sample, fit.centres))
-    return _trial(data, data.fit(chosen.centres, m, max_iter, tol), m, began)
+    fits = [best_fit(sample, count, m, init, rng, n_init=starts, **options).centres for count in counts]
+    # In under two dimensions, merely slicing the points finer raises the score. Take that gain out.
+    slopes = [max(0.0, 2 / _dimensions_within(sample, centres) - 1) for centres in fits]
+    free_gains = np.exp(np.cumsum(slopes * np.diff(np.log(counts), prepend=0)))
+    chosen = fits[np.argmax([_distinctness(sample, centres) for centres in fits] / free_gains)]
+    return _trial(data, data.fit(chosen, m, max_iter, tol), m, began)
 
 
 def _trial(data: PointSet, fit: Fit, m: float, began: float) -> Trial:
@@ -100,3 +103,10 @@ def _distinctness(data: PointSet, centres: np.ndarray) -> float:
     silhouette = 1 - np.average(own / np.maximum(next_best, 1e-30), weights=data.weights)
     count = len(centres)
     return float((1 - within) / within * (_sample_size(data) - count) / (count - 1) * silhouette**2)
+
+
+def _dimensions_within(data: PointSet, centres: np.ndarray) -> float:
+    """In how many dimensions the points lie round their centres: the participation ratio of their scatter."""
+    offsets = (data.points - centres[data.labels(centres)]) / (data.spread or 1.0)
+    scatter = (offsets.T * (data.weights / data.weights.sum())) @ offsets
+    return float(np.trace(scatter) ** 2 / np.square(scatter).sum()) if scatter.any() else 1.0

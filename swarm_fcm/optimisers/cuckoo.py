@@ -40,7 +40,7 @@ def cuckoo(swarm: Swarm, step: ArrayLike | None = None, abandon: float = 0.25, e
 
 
 def _flights(swarm: Swarm, exponent: float) -> Iterator[np.ndarray]:
-    """Lévy steps for the whole population. Drawing them is slow, so a long run goes back to its stock of them."""
+    """Lévy steps for the whole population. Drawing them is slow, so a long run reuses its stock."""
     size = swarm.positions.size
     stock = levy_steps(swarm.rng, (min(size * swarm.iterations, _STOCK + size),), exponent)
     yield from stock[: len(stock) // size * size].reshape(-1, size)

@@ -94,7 +94,7 @@ class Swarm:
         self.keep_best_try(self._everyone, candidates)
 
     def keep_best_try(self, members: np.ndarray, tries: np.ndarray) -> None:
-        """Move each of `members` (k,) to the best of its `tries`, one or more (k, D) arrays, if that costs less."""
+        """Move each of `members` (k,) to the best of its `tries`, one or more (k, D), if that is better."""
         flat = tries.reshape(-1, len(self.low))
         _keep_cheaper(self.positions, self.costs, members, flat, self.evaluate(flat))
 

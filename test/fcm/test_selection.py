@@ -35,6 +35,11 @@ def test_the_count_of_separate_clusters_is_found(count, features):
     assert choose_count(PointSet(points)).n_clusters == count
 
 
+def test_overlapping_clusters_on_a_line_are_not_sliced_further():
+    points = np.repeat([[0.0], [4.0]], 300, axis=0) + np.random.default_rng(0).normal(size=(600, 1))
+    assert choose_count(PointSet(points)).n_clusters == 2
+
+
 def test_a_few_points_do_not_each_become_a_cluster():
     assert choose_count(PointSet([[0.0], [0.1], [0.3], [5.0], [5.2], [5.3]])).n_clusters == 2
 
