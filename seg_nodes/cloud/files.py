@@ -1,0 +1,152 @@
+"""Reads clouds, and writes them back coloured and labelled. Each format imports its library when used."""
+
+import csv
+import io
+import re
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plume_common.errors import InputError
+from seg_nodes.cloud.records import coordinate_type, labelled_records
+from seg_nodes.cloud.sampling import check_point_count
+from seg_nodes.palette import label_colours
+
+_HEADER_BYTES = 65_536
+_DAMAGE = (ValueError, KeyError, IndexError, TypeError, RuntimeError, struct.error, csv.Error)
+
+
+def read_cloud(path: str | Path) -> np.ndarray:
+    """The points in the file's order: (N, 3), or (height, width, 3) for an organised PCD."""
+    path = Path(path)
+    read = _for_suffix(path, _READERS)
+    try:
+        return read(path)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except _DAMAGE as error:
+        detail = " ".join(str(error).split())[:120]
+        raise InputError(f"{path} is cut short or damaged ({detail}); export it again") from None
+
+
+def write_cloud(path: str | Path, points: np.ndarray, labels: np.ndarray) -> None:
+    """Every point is written, in order. The file appears only once it is whole."""
+    path = Path(path)
+    write, partial = _for_suffix(path, _WRITERS), path.with_name(f".{path.name}.partial")
+    try:
+        write(partial, points, labels)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_output_name(path: Path) -> None:
+    _for_suffix(path, _WRITERS)
+
+
+def _for_suffix(path: Path, choices: dict[str, Callable[..., Any]]) -> Callable[..., Any]:
+    if path.suffix.lower() not in choices:
+        raise InputError(f"{path} is not a known kind of cloud file; use one of {', '.join(choices)}")
+    return choices[path.suffix.lower()]
+
+
+def _read_pcd(path: Path) -> np.ndarray:
+    from pypcd4 import MetaData, PointCloud
+
+    with path.open("rb") as file:
+        start = file.read(_HEADER_BYTES)
+        end = re.search(rb"^DATA[^\n]*\n", start, re.MULTILINE)
+        if not end:
+            raise InputError("there is no PCD header; check that the name's ending fits the file")
+        lines = start[: end.end()].decode("utf-8-sig", "replace").splitlines()
+        # pypcd4 accepts only version 0.7, though older headers differ just by what they leave out.
+        header = MetaData.parse_header([line for line in lines if not line.startswith("VERSION")])
+        check_point_count(header.points)
+        names = header.build_dtype().names or ()
+        if not set("xyz") <= set(names):
+            raise InputError(f"the fields are {', '.join(header.fields)}; a cloud needs x, y and z")
+        file.seek(end.end())
+        if header.data == "ascii" and header.points:  # pypcd4 wants exactly one space between values
+            points = np.loadtxt(file, usecols=[names.index(axis) for axis in "xyz"], ndmin=2)
+        else:
+            whole: Any = io.BytesIO(header.compose_header().encode() + file.read())
+            records = PointCloud.from_fileobj(whole).pc_data
+            points = np.column_stack([records[axis] for axis in "xyz"])
+    if len(points) != header.points:
+        raise ValueError(f"{len(points):,} of {header.points:,} points")
+    organised = header.height > 1 and header.height * header.width == len(points)
+    return points.reshape(header.height, header.width, 3) if organised else points
+
+
+def _read_ply(path: Path) -> np.ndarray:
+    from trimesh.exchange.ply import load_ply
+
+    with path.open("rb") as file:
+        declared = re.search(rb"element\s+vertex\s+(\d+)", file.read(_HEADER_BYTES))
+        if not declared:
+            raise InputError(
+                "there is no PLY header with vertices; check that the name's ending fits the file"
+            )
+        count = int(declared[1])
+        check_point_count(count)
+        file.seek(0)
+        points = (
+            load_ply(file, fix_texture=False, skip_materials=True)["vertices"] if count else np.empty((0, 3))
+        )
+    if len(points) != count:
+        raise ValueError(f"{len(points):,} of {count:,} points")
+    return np.asarray(points, float)
+
+
+def _read_text(path: Path) -> np.ndarray:
+    from seg_nodes.cloud.text_table import read_text
+
+    return read_text(path)
+
+
+def _write_pcd(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
+    from pypcd4 import Encoding, PointCloud
+
+    records = labelled_records(points, labels)
+    names = records.dtype.names or ()
+    cloud = PointCloud.from_points(
+        [records[name] for name in names], names, [records.dtype[n] for n in names]
+    )
+    if labels.ndim == 2:
+        cloud.metadata.height, cloud.metadata.width = labels.shape
+    cloud.save(path, Encoding.BINARY)
+
+
+def _write_ply(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
+    """By hand, since trimesh rounds every coordinate to float32."""
+    points, labels = points.reshape(-1, 3), labels.ravel()
+    kind = coordinate_type(points, labels)
+    records = np.empty(len(labels), [("xyz", kind, 3), ("colour", "u1", 3), ("label", "<i4")])
+    with np.errstate(over="ignore"):
+        records["xyz"], records["colour"], records["label"] = points, label_colours(labels), labels
+    properties = [f"{'float' if kind == '<f4' else 'double'} {axis}" for axis in "xyz"]
+    properties += ["uchar red", "uchar green", "uchar blue", "int label"]
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(labels)}"]
+    header += [*(f"property {item}" for item in properties), "end_header\n"]
+    path.write_bytes("\n".join(header).encode() + records.tobytes())
+
+
+def _write_csv(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
+    points, labels = points.reshape(-1, 3), labels.ravel()
+    number = "%.9g," if points.dtype == np.float32 else "%.15g,"
+    rows = np.column_stack([points, label_colours(labels), labels])
+    with path.open("w") as file:
+        file.write("x,y,z,red,green,blue,label\n")
+        for block in np.array_split(rows, 1 + len(rows) // 10_000):  # savetxt formats row by row, slowly
+            file.write((3 * number + "%d,%d,%d,%d\n") * len(block) % tuple(block.ravel().tolist()))
+
+
+_READERS: dict[str, Callable[..., Any]] = {
+    ".pcd": _read_pcd,
+    ".ply": _read_ply,
+    **dict.fromkeys((".xyz", ".csv", ".tsv", ".txt", ".asc", ".pts"), _read_text),
+}
+_WRITERS: dict[str, Callable[..., Any]] = {".ply": _write_ply, ".pcd": _write_pcd, ".csv": _write_csv}

@@ -1,0 +1,61 @@
+"""Labels on a graph of linked points."""
+
+import numpy as np
+
+from swarm_fcm.compiled import compiled
+
+
+@compiled
+def components(links: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each point, one point that stands for all those it can reach without leaving its label."""
+    parents = np.arange(len(labels))
+    for i in range(len(labels)):
+        for k in range(1, links.shape[1]):
+            j = links[i, k]
+            if labels[i] == labels[j] and parents[i] != parents[j]:
+                a, b = _root(parents, i), _root(parents, np.int64(j))
+                parents[max(a, b)] = min(a, b)
+    for i in range(len(labels)):
+        parents[i] = parents[parents[i]]
+    return parents
+
+
+@compiled
+def _root(parents: np.ndarray, i: int) -> int:
+    while parents[i] != i:
+        parents[i] = parents[parents[i]]
+        i = parents[i]
+    return i
+
+
+@compiled
+def crossings(links: np.ndarray, labels: np.ndarray, reach: int) -> np.ndarray:
+    """(2, n): the ends of the links between patches, the lower label first, of each point's first `reach`."""
+    ends, count = np.empty((len(labels) * reach, 2), np.int32), 0
+    for i in range(len(labels)):
+        for k in range(1, min(reach, links.shape[1])):
+            j = np.uint32(links[i, k])
+            if labels[i] != labels[j] and labels[i] >= 0 and labels[j] >= 0:
+                ends[count, int(labels[i] > labels[j])], ends[count, int(labels[i] < labels[j])] = i, j
+                count += 1
+    return ends[:count].T
+
+
+def members_by_label(labels: np.ndarray, order: np.ndarray) -> dict[int, np.ndarray]:
+    """The points of each label but -1. Only those in `order` count, and they keep that order."""
+    order = order[labels[order] >= 0]
+    keys = labels[order]
+    order = order[
+        np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+    ]  # a radix sort
+    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    return {int(labels[group[0]]): group for group in groups if len(group)}
+
+
+def numbered_by_size(labels: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Labels from 0, the largest first. `ranks` settles ties."""
+    sizes = np.bincount(labels)
+    used = np.flatnonzero(sizes)
+    numbers = np.zeros(len(sizes), np.int32)
+    numbers[used[np.lexsort((np.bincount(labels, ranks)[used], -sizes[used]))]] = np.arange(len(used))
+    return numbers[labels]

@@ -1,0 +1,28 @@
+"""A labelled cloud as the packed records that PCD files and ROS messages share."""
+
+import numpy as np
+
+from seg_nodes.cloud.sampling import probe
+from seg_nodes.palette import label_colours
+
+
+def labelled_records(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Flat, with the fields x, y, z, rgb and label. As in PCL, rgb is three bytes stored as a float."""
+    points, labels = points.reshape(-1, 3), labels.ravel()
+    kind = coordinate_type(points, labels)
+    records = np.empty(len(labels), [*((axis, kind) for axis in "xyz"), ("rgb", "<f4"), ("label", "<i4")])
+    with np.errstate(over="ignore"):
+        records["x"], records["y"], records["z"] = points.T
+    packed = label_colours(np.arange(-1, labels.max() + 1)).astype("<u4") @ np.array(
+        [1 << 16, 1 << 8, 1], "<u4"
+    )
+    records["rgb"], records["label"] = packed.view("<f4")[labels + 1], labels
+    return records
+
+
+def coordinate_type(points: np.ndarray, labels: np.ndarray) -> str:
+    """float32, which every viewer reads, unless it would blur the cloud, as it does map coordinates."""
+    sample = points[probe(np.flatnonzero(labels >= 0))]
+    with np.errstate(over="ignore"):
+        error = np.abs(sample - sample.astype(np.float32)).max()
+    return "<f4" if error <= 1e-6 * np.ptp(sample, axis=0).max() else "<f8"
