@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from plume_common.cli import run_commands
+from seg_nodes.commands import cloud
 
-COMMANDS = ()
+COMMANDS = (cloud,)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

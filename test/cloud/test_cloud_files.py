@@ -1,0 +1,138 @@
+import json
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from pypcd4 import Encoding, PointCloud
+
+from plume_common.errors import InputError
+from seg_nodes.cli import main
+from seg_nodes.cloud.files import read_cloud, write_cloud
+from seg_nodes.palette import label_colours
+from seg_nodes.preview import render_preview
+
+POINTS = [[1.5, 2, -3], [4, 5.25, 6], [7, 8, 90]]
+PCD = "VERSION .5\nFIELDS i x y z\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH 3\nPOINTS 3\nDATA "
+PLY = "ply\nformat ascii 1.0\nelement vertex 3\n"
+PLY += "property float x\nproperty float y\nproperty float z\nend_header\n"
+
+
+def saved(folder, name, content):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.xyz", "1.5 2 -3\n4 5.25 6\n7 8 9e1"),
+        ("aligned.XYZ", "  1.5\t  2  -3 \r\n  4 5.25   6\r\n\r\n  7    8  90\r\n"),
+        ("normals.txt", "1.5, 2, -3,0,0,1\n4, 5.25, 6,0,0,1\n# note\n7, 8, 90,0,0,1\n"),
+        ("count.pts", "3\n1.5 2 -3 0\n4 5.25 6 0\n7 8 90 0\n"),
+        ("numbered.csv", "1,1.5,2,-3\n2,4,5.25,6\n3,7,8,90\n"),
+        ("excel.csv", "\ufeffScan 4;;\n;;\nZ (m);Y (m);X (m)\n-3;2;1,5\n;;\n6;5,25;4\n90;8;7\n"),
+        ("quoted.csv", '"name","x","y","z"\n"a","1,5","2","-3"\n"b","4","5,25","6"\n"c","7","8","90"\n'),
+        ("compare.asc", "//normal_x X Y Z\n3\n0 1.5 2 -3\n0 4 5.25 6\n0 7 8 90\n"),
+        ("spaced.txt", "x (mm) y (mm) z (mm)\n1.5 2 -3\n4 5.25 6\n7 8 90\n"),
+        ("old.pcd", PCD + "ascii\r\n0 1.5  2 -3 \r\n0 4 5.25\t6\r\n0 7 8 90\r\n"),
+        ("text.ply", PLY + "1.5 2 -3\n4 5.25 6\n7 8 90\n"),
+        ("big.ply", PLY.replace("ascii", "binary_big_endian").encode() + np.array(POINTS, ">f4").tobytes()),
+    ],
+)
+def test_files_as_people_save_them_give_the_same_points(tmp_path, name, content):
+    assert read_cloud(saved(tmp_path, name, content)).tolist() == POINTS
+
+
+@pytest.mark.parametrize("encoding", [Encoding.ASCII, Encoding.BINARY, Encoding.BINARY_COMPRESSED])
+def test_every_pcd_encoding_is_read(tmp_path, encoding):
+    PointCloud.from_xyz_points(np.tile(POINTS, (50, 1))).save(tmp_path / "a.pcd", encoding)
+    assert read_cloud(tmp_path / "a.pcd").tolist() == 50 * POINTS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.las", "", "not a known kind of cloud file"),
+        ("a.xyz", "", "no row starts with three numbers"),
+        ("a.xyz", "1 2 3\n4 five 6\n", "y of point 2 is 'five'"),
+        ("a.csv", "x_mm,y_mm,z_m\n1,2,3\n", "different units"),
+        ("a.csv", "x,y,z\n1,5,2,5,3,5\n", "the header has 3 columns but the first row 6"),
+        ("a.pcd", "1 2 3\n", "no PCD header"),
+        ("a.pcd", PCD + "ascii\n0 1 2 3\n", "cut short or damaged .1 of 3 points"),
+        ("a.pcd", PCD + "binary_compressed\nabc", "cut short or damaged"),
+        ("a.pcd", PCD.replace("x y z", "a b c") + "ascii\n", "needs x, y and z"),
+        ("a.pcd", PCD.replace("POINTS 3", "POINTS 20000000") + "binary\n", "over the limit"),
+        ("a.ply", "solid", "no PLY header"),
+        ("a.ply", PLY + "1 2 3\n", "cut short or damaged"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_cloud(saved(tmp_path, name, content))
+
+
+@given(
+    arrays(float, (6, 3), elements=st.floats(-1, 1, width=32), unique=True),
+    st.sampled_from([0, 5e6]),
+    st.sampled_from([".ply", ".pcd", ".csv"]),
+)
+def test_written_points_read_back_in_order_even_in_map_coordinates(tmp_path_factory, points, offset, suffix):
+    path, points = tmp_path_factory.getbasetemp() / f"round_trip{suffix}", points + offset
+    points[2] = np.nan
+    write_cloud(path, points, np.array([0, 1, -1, 1, 0, 2]))
+    np.testing.assert_allclose(read_cloud(path), points, rtol=0, atol=2e-6)
+
+
+def test_other_readers_see_the_colours_labels_and_grid(tmp_path):
+    points, labels = np.arange(18.0).reshape(2, 3, 3), np.array([[0, 1, 2], [2, -1, 0]])
+    for name in ("a.ply", "a.pcd"):
+        write_cloud(tmp_path / name, points, labels)
+    ply, pcd = trimesh.load(tmp_path / "a.ply"), PointCloud.from_path(tmp_path / "a.pcd")
+    for colours in (ply.colors[:, :3], PointCloud.decode_rgb(pcd.pc_data["rgb"].copy())):
+        np.testing.assert_array_equal(colours, label_colours(labels.ravel()))
+    assert pcd.pc_data["label"].tolist() == labels.ravel().tolist()
+    assert (pcd.metadata.height, pcd.metadata.width) == (2, 3)
+
+
+def test_the_command_writes_labels_a_picture_and_a_summary(tmp_path, shapes, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("can.xyz", np.vstack([shapes.can(3000)[0], [np.nan] * 3]))
+    assert main(["cloud", "can.xyz", "-o", "can.csv", "--preview", "can.png", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    labels = np.loadtxt("can.csv", delimiter=",", skiprows=1, usecols=6).astype(int)
+    assert (summary["n_clusters"], summary["invalid"], labels[-1]) == (3, 1, -1)
+    assert summary["sizes"] == np.bincount(labels[:-1]).tolist()
+    assert iio.imread("can.png").shape == (960, 960, 3)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["-o", "in.csv"], "would be overwritten"),
+        (["-o", "out.obj"], "use one of .ply, .pcd, .csv"),
+        (["-o", "missing/out.ply"], "there is no folder missing"),
+        (["-o", "out.ply", "--preview", "view.txt"], "end it in .png"),
+        (["-o", "out.ply", "--method", "fast"], "one of patches, clusters"),
+    ],
+)
+def test_the_command_refuses_before_it_writes(tmp_path, capsys, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, "in.csv", "0,0,1\n0,1,0\n1,0,0\n")
+    assert main(["cloud", "in.csv", *options]) == 2
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_the_preview_shows_the_near_side_in_front_and_the_far_side_from_behind(shapes):
+    points, labels = shapes.faces(
+        [(1, lambda u, v: (2 * u, v, 0)), (0.3, lambda u, v: (0.8 + 0.4 * u, v, 0.1))], 9000
+    )
+    picture = render_preview(points, labels, size_px=100).astype(float)
+    for pixel, label in ((picture[50, 50], 1), (picture[150, 50], 0)):
+        colour = label_colours(np.array(label))
+        np.testing.assert_allclose(pixel / pixel.max(), colour / colour.max(), atol=0.02)
+    assert (render_preview(points, labels - 2) == 255).all()
