@@ -1,0 +1,1 @@
+"""What the classifier sees of each patch."""

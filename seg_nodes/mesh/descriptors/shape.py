@@ -1,0 +1,68 @@
+"""The measures of one mesh that several families of descriptors share."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from seg_nodes.mesh.descriptors.rays import ball_radii
+from seg_nodes.mesh.patches import Patches, diffuse
+from seg_nodes.mesh.surface import Surface
+
+N_LANDMARKS = 160
+_MIRRORED_PATCHES = 300
+
+
+class Shape:
+    """Landmarks are the first patches: they stand for the whole surface wherever all pairs would be slow."""
+
+    def __init__(self, surface: Surface, patches: Patches) -> None:
+        self.surface, self.patches = surface, patches
+        self.centres, self.normals, self.areas = patches.centres, patches.normals, patches.areas
+        self.routes = patches.graph(patches.spacings())
+        #: (patches, landmarks)
+        self.geodesics = dijkstra(self.routes, indices=np.arange(N_LANDMARKS)).T.astype(np.float32)
+        self.landmark_areas = np.bincount(self.geodesics.argmin(axis=1), self.areas).astype(np.float32)
+        self.average_geodesic = self.geodesics @ self.landmark_areas
+        self.covariance = (self.centres.T * self.areas) @ self.centres
+        self.radius = np.sqrt(np.trace(self.covariance))
+        self.variances, self.axes = np.linalg.eigh(self.covariance)
+        self.inner_balls = ball_radii(patches, -1)
+        self._walk = patches.walk(np.ones(len(patches.pairs)))
+        self._walk_within_parts = patches.walk(self.openness)
+
+    @cached_property
+    def openness(self) -> np.ndarray:
+        """For each pair of patches: 1, or next to nothing across a concave crease."""
+        first, second = self.patches.pairs.T
+        turn, step = self.normals[second] - self.normals[first], self.centres[second] - self.centres[first]
+        return np.exp(np.minimum((turn * step).sum(axis=1) / self.patches.spacings(), 0) / 0.1) + 1e-3
+
+    @cached_property
+    def symmetry(self) -> np.ndarray:
+        """For each principal axis, a weight for being the normal of the mirror plane. They sum to 1."""
+        sample, tree = self.centres[:_MIRRORED_PATCHES], KDTree(self.centres)
+        misfits = [tree.query(sample - 2 * np.outer(sample @ axis, axis))[0].mean() for axis in self.axes.T]
+        weights = (np.array(misfits) + 0.002) ** -6
+        return weights / weights.sum()
+
+    def spread(self, values: np.ndarray, steps: tuple[int, ...], part_steps: int = 0) -> list[np.ndarray]:
+        """The values averaged over each number of steps, and then over `part_steps` that avoid creases."""
+        within_parts = diffuse(self._walk_within_parts, values, (part_steps,)) if part_steps else []
+        return (diffuse(self._walk, values, steps) if steps else []) + within_parts
+
+    def rank(self, values: np.ndarray) -> np.ndarray:
+        """The share of the surface that has a lower value. Near ties get nearly the same rank."""
+        order = np.argsort(values)
+        width = 0.01 * np.ptp(values) + 1e-3
+        below = np.cumsum(self.areas[order])
+        return sum(np.interp(values + shift, values[order], below) for shift in (-width, 0, width)) / 3
+
+    def laplacian(self, openness: np.ndarray) -> sparse.csc_matrix:
+        """Scaled on both sides by the root of the areas, which keeps it symmetric."""
+        border_per_spacing = self.areas[self.patches.pairs].sum(axis=1) / self.patches.spacings() ** 2 / 3
+        links = self.patches.graph(openness * np.minimum(border_per_spacing, 3))
+        scale = sparse.diags(1 / np.sqrt(self.areas + 1e-9))
+        return (scale @ sparse.csgraph.laplacian(links) @ scale).tocsc()
