@@ -1,0 +1,117 @@
+"""Learns the parts of a class of shapes from labelled meshes, and labels new ones."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from tqdm import tqdm
+
+from plume_common.errors import InputError
+from seg_nodes.mesh.descriptors.sets import CURRENT_SET, describe
+from seg_nodes.mesh.labels import check_labels, number_parts
+from seg_nodes.mesh.model import Model, load_model, save_model
+from seg_nodes.mesh.patches import build_patches
+from seg_nodes.mesh.polygons import as_polygons, naming
+from seg_nodes.mesh.settings import TrainSettings
+from seg_nodes.mesh.smoothing import Smoother
+from seg_nodes.mesh.surface import build_surface
+from seg_nodes.mesh.training import prepare_example, train
+
+_MESHES_TO_CHOOSE_SMOOTHING = 20
+
+
+@dataclass(frozen=True)
+class MeshSegmentation:
+    """One entry for each face, in the input's order."""
+
+    #: The model's labels, sorted: names or numbers, as they were given for training.
+    parts: np.ndarray
+    #: Indices into `parts`.
+    part_indices: np.ndarray
+    #: The model's probability of the face's label.
+    confidences: np.ndarray
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.parts[self.part_indices]
+
+    @property
+    def part_names(self) -> list[str]:
+        return [str(part) for part in self.parts]
+
+
+class MeshSegmenter:
+    """ALO-ELM mesh segmentation. A mesh is `(vertices, faces)`; the keywords are those of `TrainSettings`.
+
+    `cache` is a folder that keeps descriptors between trainings. `progress` shows bars on standard error.
+    """
+
+    def __init__(self, *, cache: str | Path | None = None, progress: bool = False, **settings: Any) -> None:
+        self.settings = TrainSettings(**settings)
+        self.cache = None if cache is None else Path(cache).expanduser()
+        self.progress = progress
+        self._model: Model | None = None
+
+    @property
+    def model(self) -> Model:
+        if self._model is None:
+            raise InputError("the segmenter has no model; call fit or MeshSegmenter.load first")
+        return self._model
+
+    def fit(self, meshes: Iterable[Any], labels: Iterable[Any]) -> "MeshSegmenter":
+        """`labels` holds, for each mesh, one name or number per face."""
+        meshes, labels = list(meshes), list(labels)
+        if not meshes or len(meshes) != len(labels):
+            raise InputError(
+                f"there are {len(meshes)} meshes and {len(labels)} sets of labels; "
+                "give a list of meshes, and a list with each one's labels"
+            )
+        for number in range(len(meshes)):
+            with naming(f"mesh {number}"):
+                meshes[number] = as_polygons(meshes[number])
+                labels[number] = check_labels(labels[number], meshes[number].n_faces)
+        parts, labels = number_parts(labels)
+
+        examples = []
+        judges = np.linspace(0, len(meshes) - 1, _MESHES_TO_CHOOSE_SMOOTHING).round()
+        for number, mesh in enumerate(
+            tqdm(meshes, desc="describing", unit="mesh", disable=not self.progress)
+        ):
+            with naming(f"mesh {number}"):
+                example = prepare_example(mesh, labels[number], len(parts), self.cache)
+            examples.append(example if number in judges else replace(example, smoother=None))
+        self._model = train(examples, parts, self.settings, self.progress)
+        return self
+
+    def predict(self, mesh: Any) -> np.ndarray:
+        """A label for each face."""
+        return self.segment(mesh).labels
+
+    def segment(self, mesh: Any) -> MeshSegmentation:
+        model = self.model
+        surface = build_surface(as_polygons(mesh))
+        patches = build_patches(surface)
+        scores = model.scores(describe(surface, patches, model.descriptor_set))
+        smoother = Smoother(surface, patches)
+        indices = smoother.face_labels(scores, model.smoothing)
+        chances = softmax(model.sharpness * smoother.face_scores(scores), axis=1)
+        return MeshSegmentation(model.parts, indices, chances[np.arange(len(indices)), indices])
+
+    def save(self, path: str | Path) -> None:
+        save_model(self.model, Path(path).expanduser())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "MeshSegmenter":
+        segmenter = cls()
+        segmenter._model = load_model(Path(path).expanduser())
+        return segmenter
+
+
+def warm_up() -> None:
+    """Compile or load every kernel."""
+    corner = np.vstack([np.zeros(3), np.eye(3)]), [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
+    surface = build_surface(as_polygons(corner))
+    describe(surface, build_patches(surface), CURRENT_SET)
