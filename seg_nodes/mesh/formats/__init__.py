@@ -1,0 +1,1 @@
+"""Mesh files. trimesh splits and regroups the faces of OFF, OBJ and PLY, so only STL is left to it."""

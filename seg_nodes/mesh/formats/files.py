@@ -1,0 +1,76 @@
+"""Reads a mesh, and writes its segmentation, in the format that the file's name ends with."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from plume_common.errors import InputError
+from seg_nodes.mesh.formats.ply import format_ply, parse_ply
+from seg_nodes.mesh.formats.text import parse_obj, parse_off
+from seg_nodes.mesh.labels import format_part_lists, format_seg, seg_numbers
+from seg_nodes.mesh.polygons import Polygons, as_polygons, naming
+from seg_nodes.mesh.segmenter import MeshSegmentation
+from seg_nodes.mesh.storage import write_atomically
+from seg_nodes.palette import label_colours
+
+MAX_FILE_BYTES = 1_000_000_000
+OUTPUT_SUFFIXES = (".seg", ".ply", ".txt")
+
+
+def _parse_stl(content: bytes) -> Polygons:
+    from trimesh.exchange.stl import load_stl  # half a second, which the other formats need not pay
+
+    is_binary = len(content) == 84 + 50 * int.from_bytes(content[80:84], "little")
+    if not is_binary:
+        if b"endsolid" not in content[-1000:].lower():
+            raise ValueError
+        content = content.decode("ascii", errors="ignore").encode()
+    loaded = load_stl(io.BytesIO(content))
+    solids = loaded.get("geometry", {"": loaded}).values()
+    vertices = np.concatenate([np.empty((0, 3)), *(solid["vertices"] for solid in solids)])
+    return as_polygons((vertices, np.arange(len(vertices)).reshape(-1, 3)))
+
+
+PARSERS = {".off": parse_off, ".obj": parse_obj, ".ply": parse_ply, ".stl": _parse_stl}
+
+
+def read_mesh(path: str | Path) -> Polygons:
+    """The faces are the file's own, in its order: a quad stays one face."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    with naming(path):
+        if suffix not in PARSERS:
+            raise InputError("the name does not end in .off, .obj, .ply or .stl; convert the mesh to one")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"the file is over {MAX_FILE_BYTES / 1e9:g} GB; simplify the mesh")
+        try:
+            return PARSERS[suffix](path.read_bytes())
+        except InputError:
+            raise
+        except (ValueError, LookupError, OverflowError, TypeError):
+            raise InputError(
+                f"the file is cut short or is not {suffix[1:].upper()}; export it again"
+            ) from None
+
+
+def check_output_name(path: Path) -> None:
+    if path.suffix.lower() not in OUTPUT_SUFFIXES:
+        raise InputError(f"cannot write {path}; end its name in one of {', '.join(OUTPUT_SUFFIXES)}")
+
+
+def write_segmentation(path: str | Path, mesh: object, result: MeshSegmentation) -> None:
+    """`.seg`: a number a line. `.ply`: the mesh, coloured. `.txt`: the Princeton label format."""
+    path = Path(path)
+    check_output_name(path)
+    if path.suffix.lower() == ".ply":
+        numbers = seg_numbers(result.parts)
+        legend = [f"label {number} {name}" for number, name in zip(numbers, result.part_names, strict=True)]
+        indices = result.part_indices
+        content = format_ply(
+            as_polygons(mesh), label_colours(indices), numbers[indices], result.confidences, legend
+        )
+    else:
+        formatter = format_seg if path.suffix.lower() == ".seg" else format_part_lists
+        content = formatter(result.parts, result.part_indices)
+    write_atomically(path, content)

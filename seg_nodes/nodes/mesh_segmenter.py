@@ -1,0 +1,59 @@
+"""The mesh segmentation service."""
+
+from pathlib import Path
+
+import numpy as np
+from plume_interfaces.srv import SegmentMesh
+from shape_msgs.msg import Mesh
+from std_msgs.msg import Int32MultiArray
+
+from plume_common.errors import InputError
+from plume_common.nodes.base import run_node
+from seg_nodes.mesh.model import find_model
+from seg_nodes.mesh.polygons import check_size
+from seg_nodes.mesh.segmenter import MeshSegmenter, warm_up
+from seg_nodes.mesh.settings import MeshServiceSettings
+from seg_nodes.nodes.arrays import to_field
+from seg_nodes.nodes.service import SegmenterNode
+
+
+class MeshSegmenterNode(SegmenterNode):
+    subject = "mesh"
+    service_type = SegmentMesh
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._settings = self.declare_settings(MeshServiceSettings)
+        if self._settings.default_model:
+            self._load("")
+        elif self._stream.stream:
+            raise InputError("stream is on, but there is no model for it; set default_model")
+        self.start_serving()
+
+    def warm_up(self) -> None:
+        warm_up()
+
+    def segment(self, request: SegmentMesh.Request, response: SegmentMesh.Response) -> str:
+        result = self._load(request.model).segment(_arrays(request.mesh))
+        response.labels = to_field(result.part_indices, "i")
+        response.confidences = to_field(result.confidences, "f")
+        response.part_names = result.part_names
+        return f"{len(result.part_indices)} faces, {len(np.unique(result.part_indices))} parts"
+
+    def stream_output(self, response: SegmentMesh.Response) -> Int32MultiArray:
+        return Int32MultiArray(data=response.labels)
+
+    def _load(self, name: str) -> MeshSegmenter:
+        """Loading takes milliseconds, so every request sees the folder as it is now."""
+        folder = Path(self._settings.model_folder).expanduser()
+        return MeshSegmenter.load(find_model(folder, name or self._settings.default_model))
+
+
+def _arrays(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
+    check_size(len(mesh.triangles))
+    vertices = np.array([(point.x, point.y, point.z) for point in mesh.vertices]).reshape(-1, 3)
+    return vertices, np.array([triangle.vertex_indices for triangle in mesh.triangles]).reshape(-1, 3)
+
+
+def main() -> None:
+    run_node(MeshSegmenterNode)
