@@ -1,65 +1,34 @@
 """Plays a bag, mission log or table to a passive locator. Nothing is started that could move a robot."""
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, Shutdown
-from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
-from launch_ros.actions import Node
-from launch_ros.parameter_descriptions import ParameterValue
-from launch_ros.substitutions import FindPackageShare
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-PACKAGE = "plume_locator"
+from plume_locator.nodes import launching
+from plume_locator.parameter_files import parse_numbers
 
 
-def shipped(name):
-    return PathJoinSubstitution([FindPackageShare(PACKAGE), "config", name])
-
-
-def end_on_failure(event, _context):
-    """After a replay that went well the locator stays, so that its estimate can be looked at."""
-    return [Shutdown(reason="the replay failed")] if event.returncode else []
+def start(context):
+    arguments = context.launch_configurations
+    parameters = {node: launching.configured(context, node, "replay.yaml") for node in ("replay", "locator")}
+    parameters["replay"].update(launching.given(context, "rate", "loop"), recording=arguments["recording"])
+    parameters["locator"]["passive"] = True
+    if arguments["bounds"]:
+        parameters["locator"]["bounds"] = parse_numbers("bounds", arguments["bounds"])
+    return launching.start_nodes(context, parameters)
 
 
 def generate_launch_description():
-    config = LaunchConfiguration("config")
-    common = {"namespace": LaunchConfiguration("namespace"), "output": "screen"}
-    playing = {
-        "recording": ParameterValue(LaunchConfiguration("recording"), value_type=str),
-        "rate": LaunchConfiguration("rate"),
-        "loop": LaunchConfiguration("loop"),
-    }
     return LaunchDescription(
         [
             DeclareLaunchArgument("recording", description="A bag, mission log or table."),
-            DeclareLaunchArgument("rate", default_value="10", description="Times faster than recorded."),
-            DeclareLaunchArgument("loop", default_value="false", description="Start again at the end."),
+            launching.optional_argument("rate", "How many times faster than it was recorded."),
+            launching.optional_argument("loop", "true: start again at the end."),
+            launching.optional_argument(
+                "bounds", "Where the source may be, if not the recorded mission's box."
+            ),
+            launching.optional_argument("config", "A parameter file of your own, laid out like replay.yaml."),
+            DeclareLaunchArgument("namespace", default_value="replay", description="Not a running robot's."),
             DeclareLaunchArgument("rviz", default_value="false", description="Show the search in RViz."),
-            DeclareLaunchArgument(
-                "config", default_value=shipped("replay.yaml"), description="Parameter file."
-            ),
-            DeclareLaunchArgument(
-                "namespace", default_value="replay", description="Keep it apart from any running robot's."
-            ),
-            Node(
-                package=PACKAGE,
-                executable="replay",
-                parameters=[config, playing],
-                on_exit=end_on_failure,
-                **common,
-            ),
-            Node(
-                package=PACKAGE,
-                executable="locator",
-                parameters=[config, {"passive": True}],
-                on_exit=Shutdown(),
-                **common,
-            ),
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                arguments=["-d", shipped("plume.rviz")],
-                condition=IfCondition(LaunchConfiguration("rviz")),
-                **common,
-            ),
+            OpaqueFunction(function=start),
         ]
     )

@@ -63,8 +63,6 @@ class ReplayNode(ManagedNode):
             self.get_logger().info("the locator has the whole recording", once=True)
             if self._settings.loop:
                 self._playback.rewind()
-            else:
-                self.finished.set()
 
     def _publish(self, readings: Readings) -> None:
         assert readings.t_s is not None and readings.sensor is not None and readings.saturated is not None

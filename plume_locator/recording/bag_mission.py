@@ -14,6 +14,7 @@ from plume_locator.search.trace import Step
 from plume_locator.sensing.geometry import seconds
 
 _SAME_TIME_S = 1e-5
+_SAME_START_S = 0.5  # a resumed mission knows its start only roughly
 
 
 @dataclass
@@ -47,15 +48,17 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
         return None
     waypoints = bag.topic(POSE, fits=lambda topic: topic == status.rpartition("/")[0] + "/waypoint")
     missions: list[BagMission] = []
-    waypoint, paused_after_s = None, None
+    waypoint, taken_s, paused_after_s = None, None, None
     for _, kind, t_s, body in bag.messages(status, waypoints):
         if kind == POSE:
             waypoint = _point(body.pose.position)
             continue
         first_s, last_s = seconds(body.first_sample), seconds(body.last_sample)
-        if not last_s:
+        if not last_s:  # a restarted locator, which may yet resume
+            paused_after_s = paused_after_s or taken_s
             continue
-        if not missions or abs(first_s - missions[-1].first_s) > _SAME_TIME_S:
+        taken_s = last_s
+        if not missions or abs(first_s - missions[-1].first_s) > _SAME_START_S:
             low, high = _point(body.bounds_min), _point(body.bounds_max)
             missions.append(BagMission(None if low == high else (low, high), first_s))
             paused_after_s = None

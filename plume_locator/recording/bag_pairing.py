@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
-import yaml
-
 from plume_common.errors import InputError
+from plume_locator.parameter_files import node_parameters
 from plume_locator.recording.bag_file import (
     ANEMOMETER,
     GAS,
@@ -36,8 +34,6 @@ def pair_with_poses(
     bag: Bag, settings: RecordingSettings, notes: list[str]
 ) -> tuple[list[Reading | Wind], str]:
     """The placed readings, and their frame."""
-    given = _given_settings(settings)
-    gas = _gas_topics(bag, given)
     # Waypoints and estimates are poses too, so these types count only when chosen.
     poses = (
         bag.topic(POSE, POSE_WITH_COVARIANCE)
@@ -46,8 +42,10 @@ def pair_with_poses(
     )
     if poses is None:
         raise InputError(
-            f"has gas readings but no odometry; choose a pose topic with --topics from {bag.listing()}"
+            f"has no Samples and no odometry; choose a pose topic with --topics from {bag.listing()}"
         )
+    given = _given_settings(settings, namespace=poses.rpartition("/")[0])
+    gas = _gas_topics(bag, given)
     wind = None
     if settings.use_wind:
         wind = bag.topic(
@@ -74,19 +72,9 @@ def pair_with_poses(
     return stream, sampler.frame
 
 
-def _given_settings(settings: RecordingSettings) -> dict[str, Any]:
+def _given_settings(settings: RecordingSettings, namespace: str) -> dict[str, Any]:
     """The sampler's parameters that the user has stated, in the robot's file or directly."""
-    given: dict[str, Any] = {}
-    if settings.robot_config:
-        try:
-            sections = yaml.safe_load(Path(settings.robot_config).expanduser().read_bytes())
-            for node in sorted(sections, key=lambda node: node.endswith("sampler")):
-                parameters = sections[node]["ros__parameters"]
-                given |= parameters if node.endswith(("*", "sampler")) else {}
-        except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError):
-            raise InputError(
-                f"{settings.robot_config} is not a ROS parameter file; check --robot-config"
-            ) from None
+    given = node_parameters(filter(None, [settings.robot_config]), namespace, "sampler")
     if settings.sensor_heights:
         given["sensor_heights"] = settings.sensor_heights
     if settings.wind_convention != AUTO:

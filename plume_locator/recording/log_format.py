@@ -96,7 +96,7 @@ def read_records(path: Path) -> Iterator[Record | None]:
 def read_mission_log(path: Path) -> Recording:
     mission = read_header(path)
     records = list(read_records(path))
-    readings = readings_from(record for record in records if isinstance(record, Reading | Wind))
+    readings = readings_from(_used(records))
     if not len(readings):
         raise InputError("holds no readings; the mission ended before its first sample")
     notes = []
@@ -106,6 +106,15 @@ def read_mission_log(path: Path) -> Recording:
         notes.append("the mission was cut off, or is still running")
     steps = [record for record in records if isinstance(record, Step)]
     return Recording(readings, mission.bounds, steps, notes, frame_id=mission.frame_id)
+
+
+def _used(records: list[Record | None]) -> list[Reading | Wind]:
+    """Without the readings that came during the last step: the live estimate does not rest on them."""
+    stream = [record for record in records if isinstance(record, Reading | Wind)]
+    for final in (record for record in records if isinstance(record, Step) and record.waypoint is None):
+        while stream and stream[-1].t_s > final.t_s:
+            stream.pop()
+    return stream
 
 
 def _decode(line: dict[str, Any]) -> Record | None:

@@ -146,6 +146,12 @@ def test_only_what_the_last_live_search_took_is_used(record):
     assert recording.notes[1] == "left out 14 readings from when the search was not running"
 
 
+def test_a_mission_that_was_resumed_is_one_mission_without_its_gap(record):
+    told = [status(1, "running", 1, 1), status(3, "idle", 0, 0), status(3.5, "running", 1.1, 4)]
+    messages = [("/samples", samples(t_s)) for t_s in range(1, 6)] + [("/status", m) for m in told]
+    assert read(record(messages)).readings.t_s[::2].tolist() == [1, 4, 5]
+
+
 def test_gas_is_paired_with_the_odometry_at_its_stamp(record, tmp_path):
     path = record(drive(lambda t_s: ("/gas", gas(t_s, warming_up=t_s < 2))))
     recording = read(path)
@@ -157,7 +163,7 @@ def test_gas_is_paired_with_the_odometry_at_its_stamp(record, tmp_path):
     mounts = {"sensor_heights": [0.2, 1.1], "sensor_x_m": [0.1], "port": "auto"}
     (config := tmp_path / "robot.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": mounts}}))
     np.testing.assert_allclose(read(path, robot_config=str(config)).readings.position_m[1], [0.325, 1, 1.1])
-    with pytest.raises(InputError, match="not a ROS parameter file; check --robot-config"):
+    with pytest.raises(InputError, match="is not under a node's ros__parameters"):
         read(path, robot_config=str(path / "metadata.yaml"))
 
 

@@ -65,6 +65,15 @@ def test_a_log_reads_back_as_what_the_live_search_held(settings, sweep):
         json.loads(line, parse_constant=pytest.fail)
 
 
+def test_readings_that_came_during_the_last_step_are_not_used(settings):
+    log = MissionLog.start(settings, MISSION)
+    for t_s in (1.0, 2.0, 3.0):
+        log.sample(t_s, (1, 1, 0.3), 5.0)
+    log.step(Step(2.0, None, np.zeros((0, 3)), FOUND))
+    log.end("found", FOUND)
+    assert load_recording(log.path).readings.t_s.tolist() == [1, 2]
+
+
 def test_a_version_1_log_still_opens():
     recording = load_recording(VERSION_1)
     assert recording.readings.value.tolist() == [0.5, 0.25, 12.0, 3.0]

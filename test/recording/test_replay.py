@@ -1,0 +1,114 @@
+import math
+import os
+import time
+
+import pandas as pd
+import pytest
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from plume_locator.recording.bag_file import known_types
+from plume_locator.recording.load import load_recording
+from plume_locator.search.locate import locate
+from plume_locator.sim.graph_settings import SimulatorSettings
+from plume_locator.sim.stage import graph_parameters
+
+NODES = "plume_locator.nodes"
+SMALL_ROOM = {
+    "room": (-1, -2, 0, 4, 2, 2),
+    "source_m": (2.5, 0.5, 0.4),
+    "wind_m_s": (-0.3, 0),
+    "anemometer": True,
+}
+#: Set REPLAY_SEEDS="1 2 3" to measure full-size searches instead of the quick one.
+WORLDS = [{"seed": int(seed)} for seed in os.environ.get("REPLAY_SEEDS", "").split()] or [SMALL_ROOM]
+
+
+def xyz(point):
+    return point.x, point.y, point.z
+
+
+def statuses_of(graph, topic="status"):
+    from plume_interfaces.msg import SearchStatus
+
+    from plume_locator.nodes.convert import LATCHED
+
+    return graph.collect(SearchStatus, topic, LATCHED)
+
+
+def replayed(graph, path, **parameters):
+    """The statuses of a passive locator, up to its estimate from the whole recording."""
+    statuses = statuses_of(graph, "apart/status")
+    namespace, graph.namespace = graph.namespace, f"{graph.namespace}/apart"
+    graph.start(f"{NODES}.locator", passive=True)
+    player = graph.start(f"{NODES}.replay", recording=str(path), rate=1000, **parameters)
+    graph.namespace = namespace
+    graph.wait_for(lambda: "has the whole recording" in player.output, "the end of the replay")
+    heard = len(statuses)
+    graph.wait_for(lambda: len(statuses) > heard + 1 and not statuses[-1].planning, "the last estimate")
+    return statuses
+
+
+def record_live_search(graph, world, bag_path):
+    """Runs the robot's nodes against the simulator, and records the bytes as `ros2 bag record` does."""
+    from geometry_msgs.msg import PoseStamped, Vector3Stamped
+    from plume_interfaces.msg import Samples, SearchStatus
+
+    topics = {"samples": Samples, "wind": Vector3Stamped, "status": SearchStatus, "waypoint": PoseStamped}
+    simulation = SimulatorSettings(port=str(graph.folder / "port"), furniture=0, scan_hz=0, **world)
+    parameters = graph_parameters(simulation)
+    parameters["locator"] |= {"autostart": True, "time_budget_s": 600 if "seed" in world else 90}
+    with Writer(bag_path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        listeners = []
+        for topic, kind in topics.items():
+            name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+            link = writer.add_connection(f"/{topic}", name, typestore=known_types())
+
+            def write(raw, link=link):
+                writer.write(link, time.time_ns(), raw)
+
+            listeners.append(graph.probe.create_subscription(kind, topic, write, 1000, raw=True))
+        statuses = statuses_of(graph)
+        nodes = [graph.start(f"{NODES}.{name}", **values) for name, values in parameters.items()]
+        graph.wait_for(lambda: statuses and statuses[-1].state == "finished", "the search's end", 280)
+        graph.spin(1)
+        for listener in listeners:
+            graph.probe.destroy_subscription(listener)
+    for node in nodes:
+        node.terminate()
+    return statuses[-1]
+
+
+@pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.get("seed", "small room"))
+def test_a_live_runs_log_and_bag_give_its_estimate_to_within_5_cm(graph, world, tmp_path):
+    live = record_live_search(graph, world, tmp_path / "bag")
+    log, bag = load_recording(live.log_path), load_recording(tmp_path / "bag")
+    again_m = {
+        "locate on the log": locate(log.readings, log.bounds).position,
+        "locate on the bag": locate(bag.readings, bag.bounds).position,
+        "replay of the bag": xyz(replayed(graph, tmp_path / "bag")[-1].position),
+    }
+    apart_m = {way: round(math.dist(found_m, xyz(live.position)), 4) for way, found_m in again_m.items()}
+    print(f"\nlive: {live.status}, radius95 {live.radius95_m:.2f} m; metres from it: {apart_m}")
+    assert live.status != "no_gas" and len(bag.steps) > 2
+    assert max(apart_m.values()) < 0.05
+
+
+def test_a_looping_replay_commands_no_motion_and_its_estimate_holds(graph, sweep, tmp_path):
+    from plume_interfaces.msg import Samples
+
+    columns = dict(zip("xyz", sweep.position_m.T, strict=True), t=sweep.t_s, value=sweep.value)
+    pd.DataFrame(columns).to_csv(tmp_path / "sweep.csv", index=False)
+    samples = graph.collect(Samples, "apart/samples")
+    statuses = replayed(graph, tmp_path / "sweep.csv", loop=True)
+    first, heard, sent = statuses[-1], len(statuses), len(samples)
+    graph.wait_for(lambda: len(samples) > sent + len(sweep) and len(statuses) > heard + 3, "two more rounds")
+    assert (statuses[-1].position, statuses[-1].radius95_m) == (first.position, first.radius95_m)
+    assert math.dist(xyz(first.position), (1, 2, 0.4)) < 0.5
+    topics = [name for name, _ in graph.probe.get_topic_names_and_types()]
+    assert not [name for name in topics if name.endswith(("waypoint", "velocity"))]
+
+
+def test_an_unreadable_recording_ends_the_node_with_one_line(graph):
+    player = graph.start(f"{NODES}.replay", recording="/no/such/bag")
+    assert player.wait(60) == 2
+    assert "/no/such/bag does not exist" in player.output and "Traceback" not in player.output
