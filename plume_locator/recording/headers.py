@@ -70,6 +70,7 @@ _WIND_WORDS = _table(
 )
 _WHOLE_NAMES = _table(
     {
+        "z": "up upm",
         "wind_u": "u",
         "wind_v": "v",
         "wind_speed": "ws wspd windspeed",
@@ -112,7 +113,10 @@ class Header:
     @property
     def family(self) -> frozenset[str]:
         """The same for columns that differ only in which sensor they are from."""
-        return frozenset(word for word in self.words if not (word.isdigit() or word in _PLACE_WORDS))
+        lettered = "sensor" in self.words
+        return frozenset(
+            w for w in self.words - _PLACE_WORDS if not (w.isdigit() or (lettered and len(w) == 1))
+        )
 
 
 def plain(text: str) -> str:

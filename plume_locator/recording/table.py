@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from plume_common.errors import InputError
+from plume_locator.recording.headers import plain
 from plume_locator.recording.layout import Layout
 from plume_locator.recording.quantities import Quantities
 from plume_locator.recording.recording import Recording, counted
@@ -38,6 +39,8 @@ def read_table(path: Path, settings: RecordingSettings) -> Recording:
         readings = replace(readings, t_s=None)
     if readings.t_s is not None:
         readings = _in_time_order(readings, notes)
+    if readings.sensor is not None:
+        readings, names = _numbered_from_the_floor_up(readings, names)
     return Recording(readings, notes=notes, sensor_names=names)
 
 
@@ -72,15 +75,23 @@ def _all_readings(sheet: Sheet, layout: Layout, quantities: Quantities) -> tuple
 
 
 def _numbered(column: pd.Series) -> tuple[NDArray[np.int64], list[str]]:
-    """Sensors numbered in the natural order of their names; -1 where a row names none."""
+    """Each row's sensor number, -1 where it names none, and the sensors' names."""
     codes, cells = pd.factorize(column)
     spelt = [re.sub(r"[.,]0+$", "", str(cell).strip()) for cell in cells]
-    first_spelling = {name.lower(): name for name in reversed(spelt)}
-    order = sorted(first_spelling, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
-    numbers = {name: number for number, name in enumerate(order)}
-    return np.array([*(numbers[name.lower()] for name in spelt), -1])[codes], [
-        first_spelling[n] for n in order
-    ]
+    first_spelling = {plain(name): name for name in reversed(spelt)}
+    numbers = {name: number for number, name in enumerate(first_spelling)}
+    return np.array([*(numbers[plain(name)] for name in spelt), -1])[codes], list(first_spelling.values())
+
+
+def _numbered_from_the_floor_up(readings: Readings, names: list[str]) -> tuple[Readings, list[str]]:
+    """So that the order of columns, and of rows that share a time, makes no difference at all."""
+    assert readings.sensor is not None
+    places = pd.DataFrame(readings.position_m[:, ::-1]).groupby(readings.sensor).mean().round(6)
+    places["name"] = [names[number] if names else "" for number in places.index]
+    order = places.sort_values(list(places.columns)).index
+    sensor = order.get_indexer(readings.sensor)
+    rows = slice(None) if readings.t_s is None else np.lexsort((sensor, readings.t_s))
+    return replace(readings, sensor=sensor).select(rows), [names[number] for number in order if names]
 
 
 def _usable(readings: Readings, sheet: Sheet, notes: list[str]) -> NDArray[np.bool_]:
@@ -121,7 +132,7 @@ def _in_time_order(readings: Readings, notes: list[str]) -> Readings:
         notes.append(
             "the clock ticks more slowly than the readings come, so spread them evenly over each tick"
         )
-    return replace(readings, t_s=spread_s, sensor=sensor).select(np.argsort(spread_s, kind="stable"))
+    return replace(readings, t_s=spread_s, sensor=sensor)
 
 
 def _infer_sensors(position_m: NDArray[np.float64], t_s: NDArray[np.float64]) -> NDArray[np.int64] | None:

@@ -119,7 +119,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path, start):
     [
         ("t,x,y,z,sensor,ppm\n0,1,2,.9,s10,7\n0,1,2,.3,s2,5\n1,3,4,.3,s2,6\n1,3,4,.9,S10,8", {}),
         ("t,x,y,ppm_0.3m,ppm_90cm\n0,1,2,5,7\n1,3,4,6,8", {}),
-        ("t,x,y,c_z0.3,c_z0.9\n0,1,2,5,7\n1,3,4,6,8", {}),
+        ("t,x,y,c_z0.9,c_z0.3\n0,1,2,7,5\n1,3,4,8,6", {}),
         ("t,x,y,z_low,z_high,mq3_low,mq3_high\n0,1,2,.3,.9,5,7\n1,3,4,.3,.9,6,8", {}),
         ("t,x1,y1,z1,c1,x2,y2,z2,c2\n0,1,2,.3,5,1,2,.9,7\n1,3,4,.3,6,3,4,.9,8", {}),
         ("t,x,y,Sensor 1,Sensor 2\n0,1,2,5,7\n1,3,4,6,8", {"sensor_heights": (0.3, 0.9)}),
@@ -128,10 +128,10 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path, start):
 )
 def test_sensors_may_have_a_row_or_a_column_each(read, text, options):
     readings = read(text, **options).readings
-    by_value = readings.select(np.argsort(readings.value))
-    np.testing.assert_allclose(by_value.position_m, [[1, 2, 0.3], [3, 4, 0.3], [1, 2, 0.9], [3, 4, 0.9]])
-    assert by_value.sensor.tolist() == [0, 0, 1, 1]
-    assert by_value.t_s.tolist() == [0, 1, 0, 1]
+    np.testing.assert_allclose(readings.position_m, [[1, 2, 0.3], [1, 2, 0.9], [3, 4, 0.3], [3, 4, 0.9]])
+    assert readings.value.tolist() == [5, 7, 6, 8]
+    assert readings.sensor.tolist() == [0, 1, 0, 1]
+    assert readings.t_s.tolist() == [0, 0, 1, 1]
 
 
 def test_unnamed_sensors_are_told_apart_but_one_moving_sensor_stays_one(read):
