@@ -28,6 +28,7 @@ setup(
         "numba>=0.59",
         "scikit-learn>=1.4",
         "pandas>=2.1",
+        "python-dateutil>=2.8",
         "openpyxl>=3.1",
         "pyserial>=3.5",
         "pyyaml>=6",
@@ -39,7 +40,7 @@ setup(
         "all": SEGMENTATION,
         # Community builds for laptops and CI. A robot uses its own ROS install.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
-        "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy"],
+        "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy", "playwright>=1.40"],
         "lint": ["ruff", "mypy"],
     },
     entry_points={

@@ -11,11 +11,15 @@ from plume_locator.search.signal import Signal, extract_signal
 
 MAX_CELLS = 640
 FINEST_CELL_M = 0.08  # at room scale, beside the strongest readings
-CELL_SHARE_OF_DISTANCE = 0.2  # further out, cells grow with the distance from those readings
+CELL_SHARE_OF_DISTANCE = 0.25  # further out, cells grow with the distance from those readings
 MAX_CELL_DOUBLINGS = 2
 WIND_SECTOR_RAD = np.radians(12)
-HALF_WEIGHT_S = 2.0  # staying in one cell teaches less and less, since errors there persist
-CELL_WEIGHT = 1.0
+HALF_WEIGHT_S = 1.0  # staying in one cell teaches less and less, since errors there persist
+CELL_WEIGHT = 3.0
+FAR_DISCOUNT = 0.0
+MAX_LEARNT_GAINS = 6  # the posterior learns the gains of this many sensors; more take theirs from the pool
+POOL_SIGMAS = 20.0
+GAIN_SHRINKAGE = 0.2
 MAX_FIXED_SENSORS = 256
 MIN_READINGS_PER_FIXED_SENSOR = 10
 
@@ -53,9 +57,11 @@ def gather_evidence(readings: Readings, scale: float) -> Evidence:
         for name in ("position_m", "excess", "floor", "duration_s", "saturated", "wind_m_s")
     )
     sensor = np.repeat(np.arange(len(signals)), [len(signal.excess) for signal in signals])
+    gain = _gains_from_pool(signals)[sensor]
+    excess, floor = excess / gain, floor / gain
     wind = _fill_wind(wind_m_s)
     cell = _assign_cells(position_m / scale, excess, sensor, wind)
-    duration_s = np.minimum(duration_s, 10 * HALF_WEIGHT_S)
+    duration_s = np.minimum(duration_s, HALF_WEIGHT_S)
     total_s = np.bincount(cell, duration_s)
 
     def mean(values: NDArray) -> NDArray[np.float64]:
@@ -67,12 +73,21 @@ def gather_evidence(readings: Readings, scale: float) -> Evidence:
         position_m=mean(position_m),
         excess=mean(excess),
         floor=mean(floor),
-        weight=CELL_WEIGHT * total_s / (total_s + HALF_WEIGHT_S),
+        weight=CELL_WEIGHT * total_s / (total_s + HALF_WEIGHT_S) * (0.5+np.linalg.norm(mean(position_m)-position_m[np.argmax(excess)],axis=1)/scale/2)**-FAR_DISCOUNT,
         saturated=mean(saturated) > 0.3,
         wind_m_s=None if wind is None else mean(wind),
         sensor=np.rint(mean(sensor)).astype(np.int64),
         signals=signals,
     )
+
+
+def _gains_from_pool(signals: list[Signal]) -> NDArray[np.float64]:
+    """Gas that fills a room reaches all its sensors alike, and so shows their gains."""
+    pooled = np.array([signal.pooled for signal in signals])
+    typical = np.median(pooled)
+    if len(signals) <= MAX_LEARNT_GAINS or typical < POOL_SIGMAS * np.median([s.noise for s in signals]):
+        return np.ones(len(signals))
+    return GAIN_SHRINKAGE + pooled / typical
 
 
 def _sensor_numbers(readings: Readings) -> NDArray[np.int64]:

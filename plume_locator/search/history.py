@@ -9,7 +9,7 @@ from plume_locator.search.readings import Readings
 
 INTERVAL_S = 0.25
 ROWS_PER_SENSOR = 4800  # 20 minutes
-LONGEST_GAP_S = 60.0  # a longer silence uses up no more of the budget than this
+LONGEST_GAP_S = 30.0  # a longer silence uses up no more of the budget than this
 CLOCK_RESET_S = 2.0  # smaller steps back are sensors reporting out of order
 WIND_STALE_S = 10.0
 SAME_PLACE_M = 0.5  # readings further apart than this are never averaged, whatever their stamps
@@ -19,7 +19,9 @@ _COUNT, _TIME, _X, _VALUE, _SATURATED, _WIND_COUNT, _WIND_U, _SENSOR = 0, 1, 2, 
 
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, rows_per_sensor: int | None = ROWS_PER_SENSOR) -> None:
+        """With `rows_per_sensor` None, nothing is ever forgotten."""
+        self._rows_per_sensor = rows_per_sensor
         self.count = 0
         self.latest_t_s = 0.0
         self.elapsed_s = 0.0  # reading time since the first reading; it never runs backwards
@@ -74,7 +76,7 @@ class History:
 
     def _new_row(self) -> int:
         if self._size == len(self._rows):
-            capacity = ROWS_PER_SENSOR * len(self.last_position_m)
+            capacity = (self._rows_per_sensor or 2 * self._size + 1) * len(self.last_position_m)
             if self._size < capacity:
                 self._rows = np.pad(self._rows, ((0, capacity - self._size), (0, 0)))
             else:

@@ -20,19 +20,24 @@ X, Y, Z, HEADING, STRENGTH, DIFFUSION, MEANDER, CORE, FLATNESS, POOL, SLOPE, BOU
 WIND_COS, WIND_SIN, DILUTION, FLOOR, SEEN, CEILING, WEIGHT, CELL_ROWS = range(3, 11)
 
 # Prior medians, and standard deviations of their logarithms.
-DIFFUSION_M, DIFFUSION_SPREAD = 0.04, 1.2  # diffusivity over wind speed
-MEANDER_RAD, MEANDER_SPREAD = 0.3, 0.5
-CORE_M, CORE_SPREAD = 0.08, 0.4  # the plume's radius at the source
-FLATNESS_RATIO, FLATNESS_SPREAD = 0.8, 0.35  # vertical over horizontal diffusion
-POOL_SHARE, POOL_SPREAD = 0.02, 1.5  # gas that is everywhere, over the mean excess
-SLOPE_SPREAD = 0.02  # rise per metre downwind
-STRENGTH_SPREAD = 0.7  # about the strength that explains the mean excess
-PEAK_SPREAD = 1.5  # of the concentration 1 m downwind, about the strongest cell
-CORE_SHIFT = 0.8  # wind carries the peak this many core radii off the source
+DIFFUSION_M, DIFFUSION_SPREAD = 0.027, 1.2  # diffusivity over wind speed
+MEANDER_RAD, MEANDER_SPREAD = 0.26, 0.35
+CORE_M, CORE_SPREAD = 0.08, 0.35  # the plume's radius at the source
+FLATNESS_RATIO, FLATNESS_SPREAD = 0.8, 0.3  # vertical over horizontal diffusion
+POOL_SHARE, POOL_SPREAD = 0.012, 1.5  # gas that is everywhere, over the mean excess
+SLOPE_SPREAD = 0.015  # rise per metre downwind
+STRENGTH_SPREAD = 0.55  # about the strength that explains the mean excess
+PEAK_SPREAD = 1.7  # of the concentration 1 m downwind, about the strongest cell
+TAIL = 0.005
+UPWIND = 1.0
+CORE_SHIFT = 0.4  # wind carries the peak this many core radii off the source
 
 # A cell's reading over its expectation follows a beta prime law: gaps in a plume are common, bursts outside
 # it are rare, and neither alone can veto a hypothesis.
-GAP_SHAPE, BURST_SHAPE = 1.5, 3.0
+GAP_SHAPE, BURST_SHAPE = 1.0, 4.0
+# The readings' scatter is unknown too. Integrated out, it leaves a logarithm: the worse the best fit, the less
+# small differences count, so lingering among stray puffs builds no false confidence.
+TRUSTED_MISFIT = 30.0
 
 
 @compiled
@@ -53,7 +58,7 @@ def _bell(exponent: float) -> float:
     value *= value
     value *= value
     value *= value
-    return value * value + f32(1e-12)  # never so small that arithmetic slows down
+    return value * value + f32(TAIL) / (f32(1) + exponent * exponent) + f32(1e-12)  # never so small that arithmetic slows down
 
 
 @compiled
@@ -81,7 +86,7 @@ def unit_plume(hypothesis: NDArray, cells: NDArray, out: NDArray) -> None:
         dz = cells[Z, i] - axis_z
         distance = math.sqrt(flat2 + dz * dz + f32(1e-8))
         # The factor makes the core round: without it, it would end too sharply upwind.
-        core = core_m2 * (f32(2.5) - f32(1.5) * along / distance)
+        core = core_m2 * (f32(1 + UPWIND) - f32(UPWIND) * along / distance)
         per_wide = f32(1) / (core + diffusion_m * distance + meander2 * flat2)
         per_tall = f32(1) / (core + upward_m * distance)
         exponent = distance * ((flat - along) * per_wide + (distance - flat) * per_tall)
@@ -126,4 +131,4 @@ def misfit(
         ratio = cells[SEEN, i] / expected
         deviance = (gap + burst) * fast_log((burst + gap * ratio) / (gap + burst)) - gap * fast_log(ratio)
         total += cells[WEIGHT, i] * deviance
-    return total + surprise
+    return TRUSTED_MISFIT * math.log1p(total / TRUSTED_MISFIT) + surprise

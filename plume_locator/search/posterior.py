@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from plume_locator.search import plume_model as model
 from plume_locator.search.estimate import Estimate, Status, as_point
-from plume_locator.search.evidence import Evidence, gather_evidence
+from plume_locator.search.evidence import MAX_LEARNT_GAINS, Evidence, gather_evidence
 from plume_locator.search.readings import Readings
 from plume_locator.search.sampler import Problem, sample_posterior
 from swarm_fcm.compiled import compiled
@@ -16,10 +16,10 @@ ROOM_SIZE_M = (4.0, 15.0)  # the model's lengths suit sites of this size, and ar
 OVERHANG_SHARE = 0.03  # of the site's size: how far the prior reaches past the bounds
 HEADING_SPREAD_RAD = 0.25  # an anemometer may be turned, or stand in a different draught
 GAIN_SPREAD = 0.3
-MAX_LEARNT_GAINS = 6
-WEAKEST_PLUME_FLOORS = 15.0  # until gas is seen, look for a plume this far above the floor
+WEAKEST_PLUME_FLOORS = 30.0  # until gas is seen, look for a plume this far above the floor
+CLEAN_WEIGHT = 0.3
 MIN_FLOOR_SHARE = 0.003  # of the strongest cell; the model is not trusted further down
-RADIUS_FACTOR = 1.3
+RADIUS_FACTOR = 1.0
 RADIUS_FLOOR_M = 0.08  # the model's own error, at room scale
 FOUND_RADIUS_M = 0.6  # at room scale
 
@@ -38,14 +38,11 @@ class Posterior:
         self.evidence = evidence = gather_evidence(readings, self.scale)
         self.gas_seen = evidence.gas_seen
         self._unit = evidence.excess.max() if self.gas_seen else WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
-        box_m = self._to_model(bounds)
-        overhang_m = np.full((2, 3), OVERHANG_SHARE * box_m[1, :2].max())
-        overhang_m[:, 2] = 1e-3
         cells = self._cell_table(evidence)
+        box_m, overhang_m = _position_prior(self._to_model(bounds), float(cells[model.Z].max()) if self.gas_seen else math.inf)
         heading_spread_rad = math.inf if evidence.wind_m_s is None else HEADING_SPREAD_RAD
         problem = Problem(cells, _gain_groups(evidence), self.gas_seen, box_m, overhang_m, heading_spread_rad)
         self._particles = sample_posterior(problem, particles, sweeps, np.random.default_rng(0))
-        self._cells = cells
         self.sources_m = bounds[0] + self._particles.hypotheses[:, : model.HEADING] * self.scale
 
     def estimate(self, settled: bool) -> Estimate:
@@ -93,8 +90,17 @@ class Posterior:
         cells[model.FLOOR] = np.maximum(evidence.floor / self._unit, MIN_FLOOR_SHARE)
         cells[model.SEEN] = cells[model.FLOOR] + self.gas_seen * evidence.excess / self._unit
         cells[model.CEILING] = np.where(evidence.saturated, cells[model.SEEN], 1e30)
-        cells[model.WEIGHT] = evidence.weight
+        cells[model.WEIGHT] = evidence.weight * (1.0 if self.gas_seen else CLEAN_WEIGHT)
         return cells
+
+
+def _position_prior(box_m: NDArray, top_reading_m: float) -> tuple[NDArray, NDArray]:
+    """Sources stand on the floor or on furniture, so the prior thins out above the sensors and near the ceiling."""
+    overhang_m = np.full((2, 3), OVERHANG_SHARE * box_m[1, :2].max())
+    ceiling_m = box_m[1, 2]
+    box_m[1, 2] = np.clip(top_reading_m + 0.1, 0.4 * ceiling_m, 0.7 * ceiling_m)
+    overhang_m[:, 2] = 1e-3, 0.3 * (ceiling_m - box_m[1, 2])
+    return box_m, overhang_m
 
 
 def _gain_groups(evidence: Evidence) -> NDArray[np.float64]:

@@ -17,3 +17,4 @@ class SearchSettings(Settings):
     )
     speed_m_s: float = setting(0.3, "Travel speed that plans assume.", unit="m/s", low=0.01, high=20)
     seeding: str = setting("density", "How fuzzy c-means is started.", choices=("density", "random"))
+    assume_plume: bool = setting(False, "`paper` starts at once from the readings it has, as in its article.")

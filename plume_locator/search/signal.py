@@ -9,16 +9,21 @@ from scipy.ndimage import grey_opening, median_filter, uniform_filter1d
 from plume_locator.search.readings import Readings
 from plume_locator.sensing import lag
 
-RISE_WINDOW_S = 4.0  # gas shows within this time; drift does not
+RISE_WINDOW_S = 6.0  # gas shows within this time; drift does not
 DETECTION_SIGMAS = 8.0
-QUIET_QUANTILE, QUIET_QUANTILE_SIGMAS = 0.25, 0.319  # of the absolute value of a Gaussian
+MAX_DRIFT_SIGMAS = 3.0  # faster wandering than this is gas that is there all the time
+NOISE_WINDOW_S = 1.0
+NOISE_STRETCH = 32  # readings
+QUIET_QUANTILE = 0.12
+MAX_COUNT_SHARE = 0.05  # of the background; a larger step is gas, not rounding
 MIN_NOISE_SHARE = 0.005  # of the background
 BACKGROUND_WINDOW_S = 120.0
 MIN_BACKGROUND_WINDOW = 60  # readings
 MIN_SERIES_LENGTH = 12
 LONGEST_LAGGED_STEP_S = 3.0  # readings further apart are taken at face value
-FLOOR_SIGMAS = 4.0
-FLOOR_SHARE = 0.25  # of the lagged reading: what undoing the lag may get wrong
+FLOOR_SIGMAS = 2.0
+SURVEY_FLOOR_SIGMAS = 4.0
+FLOOR_SHARE = 0.12  # of the lagged reading: what undoing the lag may get wrong
 SURVEY_CONTRAST = 2.5
 WIND_SMOOTHING_S = 4.0
 SATURATED_REPEATS = 4
@@ -34,7 +39,8 @@ class Signal:
     duration_s: NDArray[np.float64]
     saturated: NDArray[np.bool_]
     wind_m_s: NDArray[np.float64]  # NaN where unknown
-    background: float
+    background: float  # at its lowest
+    pooled: float  # mean rise of the background above that, as gas fills the room
     noise: float
     gas_seen: bool
 
@@ -50,13 +56,16 @@ def extract_signal(readings: Readings) -> Signal:
     if t_s is None or step_s <= 0 or scattered:
         return _survey_signal(readings, saturated, wind_m_s)
 
-    noise, gas_seen = _noise_and_gas(value, step_s)
+    noise = _noise(value, step_s)
+    gas_seen = _rose_clearly(value, step_s, noise)
     background = _background(value, step_s, noise)
     lowest = float(background.min())
-    floor = FLOOR_SIGMAS * noise + FLOOR_SHARE * np.maximum(value - lowest, 0.0)
+    floor = np.full(len(value), FLOOR_SIGMAS * noise)
     excess, position_m, duration_s = value - background, readings.position_m, np.full(len(value), step_s)
     if step_s <= LONGEST_LAGGED_STEP_S:
         dt_s = np.diff(t_s)
+        if moved_m.any():  # a fixed sensor's errors of timing put no gas in the wrong place
+            floor += FLOOR_SHARE * np.maximum(value - lowest, 0.0)
         t_s = np.cumsum(np.r_[0.0, np.maximum(dt_s, 1e-3 * step_s)])
         excess = lag.undo_lag(t_s, excess, lag.recovery_time_s(t_s, excess, noise))
         wind_m_s = _smooth_wind(wind_m_s, round(WIND_SMOOTHING_S / step_s))
@@ -65,10 +74,9 @@ def extract_signal(readings: Readings) -> Signal:
         excess, duration_s, floor = excess[joined], dt_s[joined], floor[:-1][joined]
         position_m = (position_m[:-1] + position_m[1:])[joined] / 2
         saturated, wind_m_s = saturated[1:][joined], wind_m_s[1:][joined]
-    else:
-        floor = np.full(len(value), FLOOR_SIGMAS * noise)
     excess = np.maximum(excess, 0.0)
-    return Signal(position_m, excess, floor, duration_s, saturated, wind_m_s, lowest, noise, gas_seen)
+    pooled = float(background.mean()) - lowest
+    return Signal(position_m, excess, floor, duration_s, saturated, wind_m_s, lowest, pooled, noise, gas_seen)
 
 
 def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) -> Signal:
@@ -80,29 +88,41 @@ def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) ->
     return Signal(
         position_m=readings.position_m,
         excess=np.maximum(value - background, 0.0),
-        floor=np.full(len(value), FLOOR_SIGMAS * noise),
+        floor=np.full(len(value), SURVEY_FLOOR_SIGMAS * noise),
         duration_s=np.full(len(value), np.inf),
         saturated=saturated,
         wind_m_s=wind_m_s,
         background=float(background),
+        pooled=0.0,
         noise=float(noise),
         gas_seen=bool(stands_out and len(value) >= MIN_SERIES_LENGTH),
     )
 
 
-def _noise_and_gas(value: NDArray, step_s: float) -> tuple[float, bool]:
-    """How much the reading changes in quiet spells, and whether it ever rose far more than that."""
-    stride = min(max(1, round(RISE_WINDOW_S / step_s)), len(value) // 2)
-    changes = np.abs(value[stride:] - value[:-stride])
+def _noise(value: NDArray, step_s: float) -> float:
+    """The scatter of one reading in the quiet stretches. Second differences are blind to a steady recovery."""
+    stride = min(max(1, round(NOISE_WINDOW_S / step_s)), len(value) // 4)
+    bends = value[2 * stride :] - 2 * value[stride:-stride] + value[: -2 * stride]
+    variances = uniform_filter1d(bends**2, NOISE_STRETCH)[:: NOISE_STRETCH // 4] / 6
+    quiet = np.sqrt(max(np.quantile(variances, QUIET_QUANTILE), 0.0))
     # A quiet ADC repeats one value, which must not pass for no noise at all.
-    changes = changes[changes > 1e-9 * np.abs(value).max()]
-    quiet_change = np.quantile(changes, QUIET_QUANTILE) / QUIET_QUANTILE_SIGMAS if len(changes) else 0.0
-    least = max(MIN_NOISE_SHARE * abs(value.min()), 1e-5 * np.ptp(value), 1e-30)
-    change_noise = max(quiet_change, least)
-    # A lagging sensor cannot spike for one reading, but a bad wire can.
-    steady = median_filter(value, 3, mode="mirror") if step_s <= LONGEST_LAGGED_STEP_S else value
-    gas_seen = (steady[stride:] - steady[:-stride]).max() > DETECTION_SIGMAS * change_noise
-    return float(change_noise / np.sqrt(2)), bool(gas_seen)
+    steps = np.abs(np.diff(value))
+    moving = steps > 1e-9 * np.abs(value).max()
+    count_size = steps[moving].min() if 0 < moving.mean() < 0.9 else 0.0
+    rounding = min(count_size / 2, MAX_COUNT_SHARE * abs(value.min()))
+    return float(max(quiet, rounding, MIN_NOISE_SHARE * abs(value.min()), 1e-5 * np.ptp(value), 1e-30))
+
+
+def _rose_clearly(value: NDArray, step_s: float, noise: float) -> bool:
+    """Whether the reading ever rose by far more than noise and drift move it in the same time."""
+    stride = min(max(1, round(RISE_WINDOW_S / step_s)), len(value) // 2)
+    if step_s <= LONGEST_LAGGED_STEP_S:
+        # A lagging sensor cannot spike for one reading, but a bad wire can.
+        value = uniform_filter1d(median_filter(value, 3, mode="mirror"), max(1, stride // 3))
+    rises = value[stride:] - value[:-stride]
+    level = value[stride:] + value[:-stride]
+    drift = np.median(np.abs(rises[level <= np.median(level)])) / 0.6745
+    return bool(rises.max() > DETECTION_SIGMAS * np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))
 
 
 def _background(value: NDArray, step_s: float, noise: float) -> NDArray[np.float64]:

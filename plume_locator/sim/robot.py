@@ -2,10 +2,9 @@
 
 import math
 
+from plume_locator.motion.steering import Pose
 from plume_locator.search.estimate import Point
 from plume_locator.sim.scenario import Scenario
-
-Pose = tuple[float, float, float]  # x, y (m), yaw (rad)
 
 # The Kobuki's own limits.
 TOP_SPEED_M_S, TOP_TURN_RAD_S = 0.7, math.pi

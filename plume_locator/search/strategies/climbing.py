@@ -42,7 +42,7 @@ class Climbing(Strategy):
             return self.no_estimate(settled)
         readings = self.history.readings()
         excess = readings.value - readings.value.min()
-        peak_m = readings.position_m[np.argmax(excess)]
+        peak_m = readings.position_m[excess == excess.max()].mean(axis=0)
         strong_m = readings.position_m[excess >= STRONG_SHARE * excess.max()]
         spread_m = float(np.median(np.linalg.norm(strong_m - peak_m, axis=1)))
         verdict = "found" if spread_m <= PEAK_OFFSET_M else "uncertain"
@@ -50,7 +50,7 @@ class Climbing(Strategy):
 
     def gas_seen(self) -> bool:
         signals = sensor_signals(self.history.readings()) if self.history.count else []
-        return any(signal.gas_seen for signal in signals)
+        return any(signal.gas_seen or self.settings.assume_plume for signal in signals)
 
     def discover(self) -> Iterator[NDArray[np.float64]]:
         """Sweep, on ever shifted lanes, until gas is seen."""

@@ -19,7 +19,7 @@ from swarm_fcm import PointSet, minimise
 REGIONS = 4
 NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 16, 5, 0.5
 SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 3.0  # at room scale
-GOAL_RADIUS_M = 0.2  # stop here at once; the bar drops towards FOUND_RADIUS_M as the budget runs out
+GOAL_RADIUS_M = 0.22  # stop here at once; the bar drops towards FOUND_RADIUS_M as the budget runs out
 CONFIRMATIONS = 2  # steps in a row that must meet the bar
 
 

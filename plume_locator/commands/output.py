@@ -1,0 +1,63 @@
+"""How `simulate` and `locate` give their result."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from plume_locator.recording.recording import Recording
+    from plume_locator.search.estimate import Estimate
+
+_MEANINGS = {"found": "", "uncertain": " (gas, but no firm source)", "no_gas": " (nothing rose above the noise)"}
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
+    parser.add_argument("--report", type=Path, metavar="OUT.html", help="Also write a self-contained page.")
+
+
+def check_output_arguments(arguments: argparse.Namespace) -> None:
+    """Fail before the long work rather than after it."""
+    if arguments.report:
+        from plume_locator.recording.report import check_report_path
+
+        check_report_path(arguments.report)
+
+
+def open_recording(path: Path, arguments: argparse.Namespace) -> "Recording":
+    from plume_common.settings import from_flags
+    from plume_locator.recording.load import load_recording
+    from plume_locator.recording.settings import RecordingSettings
+
+    recording = load_recording(path, from_flags(arguments, RecordingSettings))
+    for note in recording.notes:
+        print(note, file=sys.stderr)
+    return recording
+
+
+def save_report(arguments: argparse.Namespace, *contents: Any, **details: Any) -> None:
+    """Takes the arguments of `write_report` after its path."""
+    if arguments.report:
+        from plume_locator.recording.report import write_report
+
+        write_report(arguments.report, *contents, **details)
+        print(f"Report:   {arguments.report.resolve()}", file=sys.stderr)
+
+
+def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> None:
+    """Everything in `more` goes into the JSON; `elapsed_s`, `truth` and `error_m` are also said in words."""
+    if as_json:
+        print(json.dumps({**estimate.as_dict(), **more}))
+        return
+    after = f", after {more['elapsed_s']:.0f} simulated seconds" if "elapsed_s" in more else ""
+    print(f"Status:   {estimate.status}{_MEANINGS[estimate.status]}{after}")
+    if estimate.status != "no_gas":
+        print(f"Estimate: {_metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
+        if "truth" in more:
+            print(f"Truth:    {_metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
+
+
+def _metres(position_m: tuple[float, ...]) -> str:
+    return "(" + ", ".join(f"{value:.2f}" for value in position_m) + ") m"

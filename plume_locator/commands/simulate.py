@@ -1,0 +1,92 @@
+"""Run a whole search without ROS, in a simulated room or on a table of measurements."""
+
+import argparse
+import math
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from plume_common.errors import InputError
+from plume_common.settings import add_flags, from_flags
+from plume_locator.commands import output
+from plume_locator.recording.settings import RecordingSettings
+from plume_locator.search.settings import SearchSettings
+from plume_locator.sim.settings import SimSettings
+
+if TYPE_CHECKING:
+    from plume_locator.search.search import Search
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--survey", type=Path, metavar="FILE", help="Take each waypoint's reading from this table's nearest row."
+    )
+    output.add_output_arguments(parser)
+    for group in (SearchSettings, SimSettings, RecordingSettings):
+        add_flags(parser, group)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings = from_flags(arguments, SearchSettings)
+    output.check_output_arguments(arguments)
+    (_in_survey if arguments.survey else _in_room)(arguments, settings)
+
+
+def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
+    from plume_locator.search.search import Search
+    from plume_locator.sim.mission import run_mission
+    from plume_locator.sim.scenario import random_scenario
+
+    if settings.strategy == "surge_cast":
+        vars(arguments).setdefault("anemometer", True)
+    scenario = random_scenario(settings.seed, from_flags(arguments, SimSettings))
+    search = Search(scenario.bounds, scenario.sensor_heights_m, **asdict(settings))
+    with _progress(search) as show:
+        estimate = run_mission(search, scenario, show)
+    truth_m = scenario.source_m
+    scored = {} if scenario.release_ppm_m3_s == 0 else {"truth": truth_m}
+    errors = {"error_m": math.dist(estimate.position, truth_m)} if scored else {}
+    output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **errors)
+    _save_report(arguments, search, scored.get("truth"))
+
+
+def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
+    from plume_locator.sim.survey import Survey
+
+    if settings.strategy == "surge_cast":
+        raise InputError("surge_cast cannot run on a survey, which has no gusts to follow; pick another strategy")
+    survey = Survey(output.open_recording(arguments.survey, arguments).readings)
+    search = survey.new_search(settings)
+    with _progress(search) as show:
+        estimate = survey.run(search, show)
+    output.print_result(
+        estimate,
+        arguments.json,
+        waypoints=len(search.steps) - 1,
+        highest_sample=survey.highest_m.tolist(),
+        squared_offset_m2=survey.squared_offset_m2(estimate),
+    )
+    _save_report(arguments, search, None)
+
+
+def _save_report(arguments: argparse.Namespace, search: "Search", truth_m: tuple[float, ...] | None) -> None:
+    readings, estimate, bounds = search.readings(), search.estimate(), search.arena.bounds
+    output.save_report(arguments, readings, estimate, steps=search.steps, bounds=bounds, truth_m=truth_m)
+
+
+@contextmanager
+def _progress(search: "Search") -> Iterator[Callable[[], None]]:
+    from tqdm import tqdm
+
+    interval_s = 0.2 if sys.stderr.isatty() else 2.0
+    with tqdm(desc="starting", bar_format="[{elapsed}] {desc}", mininterval=interval_s, miniters=0) as line:
+
+        def show() -> None:
+            radius_m = search.steps[-1].estimate.radius95
+            line.set_description_str(f"{len(search.steps)} steps, source known to {radius_m:.2f} m", False)
+            line.update(0)
+
+        yield show
