@@ -11,6 +11,7 @@ import numpy as np
 import rclpy
 from geometry_msgs.msg import Point
 from plume_interfaces.srv import SegmentMesh
+from rclpy.utilities import remove_ros_args
 from shape_msgs.msg import Mesh, MeshTriangle
 
 from seg_nodes.mesh.formats.files import read_mesh
@@ -36,7 +37,7 @@ def make_request(arguments):
 
 
 def main():
-    request = make_request(sys.argv[1:])
+    request = make_request(remove_ros_args()[1:])
     rclpy.init()
     node = rclpy.create_node("segment_mesh_client")
     client = node.create_client(SegmentMesh, "segment_mesh")

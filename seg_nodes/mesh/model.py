@@ -82,7 +82,7 @@ def _checked_model(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mod
     factors = float(header["sharpness"]), float(header["smoothing"])
     if not (
         {name: array.shape for name, array in arrays.items()} == shapes | {"output": (units, *parts.shape)}
-        and all(np.isfinite(values).all() for values in (*arrays.values(), factors))
+        and all(np.isfinite(values).all() for values in (*arrays.values(), np.array(factors)))
         and arrays["deviation"].min() > 0
         and len(parts) > 1
     ):

@@ -65,4 +65,5 @@ def _border_costs(surface: Surface) -> np.ndarray:
     curvature_across = np.einsum("ij,ij->i", sums[:, :9], directions) / sums[:, 9]
     crease = np.exp(np.minimum(surface.bends, 0) / 0.2)
     edge = 1 - 0.9 * expit((surface.bends - 1.2) / 0.1)
-    return lengths * (0.04 + 2 * expit(curvature_across / 8) * crease * edge)
+    valley = 0.3 + 2 * expit(curvature_across / 8)
+    return lengths * (0.02 + crease * edge * valley)

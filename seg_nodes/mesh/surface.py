@@ -42,7 +42,7 @@ def build_surface(mesh: Polygons) -> Surface:
     triangles, face = mesh.triangulate()
     used, triangles = np.unique(triangles, return_inverse=True)
     triangles = triangles.reshape(-1, 3)
-    vertices, triangles = repair.weld(_normalise(mesh.vertices[used], triangles), triangles)
+    vertices, triangles = repair.weld(_normalise(mesh.vertices[used], triangles, np.float32), triangles)
     triangles, stand_in = _distinct_triangles(vertices, triangles)
     vertices, triangles, parents = repair.refine(_normalise(vertices, triangles), triangles)
 
@@ -73,8 +73,8 @@ def normalise_rows(matrix: sparse.csr_matrix) -> sparse.csr_matrix:
     return sparse.diags(1 / np.asarray(matrix.sum(axis=1)).ravel()) @ matrix
 
 
-def _normalise(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Centre the mesh and scale it to area 1."""
+def _normalise(vertices: np.ndarray, triangles: np.ndarray, precision: type = np.float64) -> np.ndarray:
+    """Centre the mesh and scale it to area 1. Single precision hides the order in which faces were summed."""
     vertices = vertices - vertices.min(axis=0)
     vertices /= vertices.max() or 1
     corners = vertices[triangles]
@@ -82,7 +82,7 @@ def _normalise(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     if areas.sum() < 1e-12:
         raise InputError("the mesh has no area: all its faces are points or lines; check its vertices")
     centre = np.average(corners.mean(axis=1), weights=areas, axis=0)
-    return (vertices - centre) / np.sqrt(areas.sum())
+    return (vertices - centre.astype(precision)) / np.sqrt(areas.sum()).astype(precision)
 
 
 def _distinct_triangles(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

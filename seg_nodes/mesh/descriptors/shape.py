@@ -58,7 +58,7 @@ class Shape:
         order = np.argsort(values)
         width = 0.01 * np.ptp(values) + 1e-3
         below = np.cumsum(self.areas[order])
-        return sum(np.interp(values + shift, values[order], below) for shift in (-width, 0, width)) / 3
+        return np.interp(values[:, None] + (-width, 0, width), values[order], below).mean(axis=1)
 
     def laplacian(self, openness: np.ndarray) -> sparse.csc_matrix:
         """Scaled on both sides by the root of the areas, which keeps it symmetric."""

@@ -36,7 +36,8 @@ class _Element:
 def parse_ply(content: bytes) -> Polygons:
     # A binary body may begin with any byte, so the header's last line must end as its first does.
     match = re.match(
-        rb"(?s)(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r\n|\n|\r)(.*?)end_header[ \t]*(?:\1|\r?\n)", content
+        rb"(?s)(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r\n|\n|\r)(.*?)[\r\n][ \t]*end_header[ \t]*(?:\1|\r?\n)",
+        content,
     )
     if match is None:
         raise ValueError
@@ -63,7 +64,7 @@ def _parse_header(header: str) -> tuple[list[_Element], bool]:
 
     def dtype(name: str) -> np.dtype:
         code = "f8" if encoding == "ascii" else _TYPES.get(name, name)
-        return np.dtype(code).newbyteorder(_BYTE_ORDERS[encoding])
+        return np.dtype(_BYTE_ORDERS[encoding] + np.dtype(code).str[1:])
 
     elements = []
     for words in lines:
