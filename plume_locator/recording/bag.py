@@ -24,7 +24,7 @@ def read_bag(path: Path, settings: RecordingSettings) -> Recording:
     finite = [item for item in stream if _is_finite(item)]
     if len(finite) < len(stream):
         notes.append(f"left out {counted(len(stream) - len(finite), 'reading')} that held NaN or infinity")
-    readings = readings_from(mission.cut(finite, notes) if mission else finite)
+    readings = readings_from(mission.cut(finite, notes) if mission else finite, keep_all=mission is None)
     if not len(readings):
         raise InputError("; ".join(["holds no usable gas reading", *notes, "record it again"]))
     recording = Recording(readings, notes=notes, frame_id=frame_id)

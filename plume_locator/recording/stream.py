@@ -25,9 +25,12 @@ class Wind(NamedTuple):
     velocity_m_s: tuple[float, float]
 
 
-def readings_from(stream: Iterable[Reading | Wind]) -> Readings:
-    """Collected just as a live search collects them, so that both come to the same estimate."""
-    history = History()
+def readings_from(stream: Iterable[Reading | Wind], *, keep_all: bool = False) -> Readings:
+    """Collected just as a live search collects them, so that both come to the same estimate.
+
+    A long search forgets its quietest stretches; with `keep_all` they stay.
+    """
+    history = History(rows_per_sensor=None) if keep_all else History()
     for item in stream:
         if isinstance(item, Wind):
             history.add_wind(item.t_s, *item.velocity_m_s)

@@ -182,6 +182,10 @@ def test_olfaction_sensors_and_anemometers_are_placed_through_tf(record):
     np.testing.assert_allclose(readings.wind_m_s[0], [0.1, 2], atol=1e-6)  # the robot's own speed added back
 
 
+def test_a_long_bag_without_a_mission_keeps_every_reading(record):
+    assert len(read(record(("/samples", samples(t_s)) for t_s in range(1, 5001))).readings) == 10_000
+
+
 def test_nan_readings_are_counted(record):
     recording = read(record([("/samples", samples(1, [np.nan, 3]))]))
     assert recording.readings.value.tolist() == [3]
