@@ -1,12 +1,12 @@
 """Train a mesh model on labelled meshes."""
 
 import argparse
-import json
 from dataclasses import asdict
 from pathlib import Path
 
+from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
-from seg_nodes.commands.destinations import check_destinations
+from seg_nodes.commands.shared import check_destinations, print_json
 from seg_nodes.mesh.settings import TrainSettings
 
 
@@ -44,9 +44,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     settings, output = from_flags(arguments, TrainSettings), arguments.output
     files = find_labelled_meshes(arguments.inputs, arguments.labels)
-    inputs = [path for pair in files for path in pair]
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; name a file, such as {output / 'chairs.npz'}")
     output.parent.mkdir(parents=True, exist_ok=True)  # a node's model folder need not exist yet
-    check_destinations(inputs, [output])
+    for source in (path for pair in files for path in pair):
+        check_destinations(source, [output], None)
     meshes, labels = [], []
     for mesh_path, labels_path in tqdm(files, desc="reading", unit="mesh"):
         meshes.append(read_mesh(mesh_path))
@@ -57,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     parts, accuracy = segmenter.model.parts.tolist(), segmenter.model.training["validation_accuracy"]
     if arguments.json:
-        print(json.dumps({"model": str(output), "parts": parts} | segmenter.model.training))
+        print_json({"model": str(output), "parts": parts} | segmenter.model.training)
         return
     check = "one mesh is too few to validate" if accuracy is None else f"validation accuracy {accuracy:.1%}"
-    print(f"{output}: parts {', '.join(map(str, parts))}; trained on {len(meshes)}; {check}")
+    print(f"{output}: parts {', '.join(map(str, parts))}; {check}")

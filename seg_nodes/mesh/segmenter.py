@@ -18,7 +18,6 @@ from seg_nodes.mesh.polygons import as_polygons, naming
 from seg_nodes.mesh.settings import TrainSettings
 from seg_nodes.mesh.smoothing import Smoother
 from seg_nodes.mesh.surface import build_surface
-from seg_nodes.mesh.training import prepare_example, train
 
 _MESHES_TO_CHOOSE_SMOOTHING = 20
 
@@ -63,6 +62,8 @@ class MeshSegmenter:
 
     def fit(self, meshes: Iterable[Any], labels: Iterable[Any]) -> "MeshSegmenter":
         """`labels` holds, for each mesh, one name or number per face."""
+        from seg_nodes.mesh.training import prepare_example, train  # slow to import, and only needed here
+
         meshes, labels = list(meshes), list(labels)
         if not meshes or len(meshes) != len(labels):
             raise InputError(
