@@ -18,6 +18,7 @@ from typing import Any
 from plume_common.cli import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
+from plume_locator.commands.output import print_result
 from plume_locator.sim.graph_settings import SimulatorSettings
 
 FLAGS = ("seed", "world", "furniture", "anemometer", "odometry_drift", "real_time_factor")
@@ -29,7 +30,6 @@ def main() -> int:
     add_flags(parser, SimulatorSettings, FLAGS)
     parser.add_argument("--report", type=Path, default=Path("demo_report.html"), metavar="OUT.html")
     arguments = parser.parse_args()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are ended too
     try:
         settings = from_flags(arguments, SimulatorSettings)
         missing = [name for name in ("rclpy", "plume_interfaces") if not _is_installed(name)]
@@ -114,7 +114,10 @@ def run(
     from tqdm import tqdm
 
     from plume_locator.nodes.demo_client import run_search
+    from plume_locator.recording.report import check_report_path
 
+    check_report_path(report)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are ended too
     keep_ros_private(folder)
     commands = {**node_commands(settings, folder), **(more_commands or {})}
     print(f"Starting {', '.join(commands)} on ROS domain {os.environ['ROS_DOMAIN_ID']}.", file=sys.stderr)
@@ -144,20 +147,12 @@ def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> floa
     estimate, times_s = mission.steps[-1].estimate, mission.readings.t_s
     assert times_s is not None
     error_m = math.dist(estimate.position, truth_m)
-    print(f"Status:   {estimate.status}, after {times_s[-1] - times_s[0]:.0f} simulated seconds")
-    if estimate.status != "no_gas":
-        print(f"Estimate: {_metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
-        print(f"Truth:    {_metres(truth_m)}")
-        print(f"Error:    {error_m:.2f} m")
+    print_result(estimate, elapsed_s=times_s[-1] - times_s[0], truth=truth_m, error_m=error_m)
     write_report(
         report, mission.readings, estimate, steps=mission.steps, bounds=mission.bounds, truth_m=truth_m
     )
     print(f"Report:   {report.resolve()}")
     return error_m
-
-
-def _metres(position_m: tuple[float, ...]) -> str:
-    return "(" + ", ".join(f"{value:.2f}" for value in position_m) + ") m"
 
 
 def _is_installed(name: str) -> bool:

@@ -23,7 +23,7 @@ _ACCELERATION_M_S2, _BRAKING_M_S2 = 0.5, 0.8
 _LONGEST_STEP_S = 0.25
 
 GENTLE_M_S = 0.1
-_BACK_OFF_S = 1.5
+_BACK_OFF_M, _LONGEST_BACK_OFF_S = 0.12, 3.5
 _MOST_BUMPS_PER_LEG = 4
 _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
 _OUTSIDE_TOLERANCE_M = 0.1
@@ -52,6 +52,8 @@ class Follower:
         self._command: Command = STOP
         self._switches: set[Switch] = set()
         self._dropped_for_s = self._back_off_left_s = self._retry_at_s = 0.0
+        self._back_off_from: Pose | None = None
+        self._touches: list[tuple[Switch, Pose]] = []
         self._bumps = 0
         self._halt_reason = self._retry_reason = ""
         self._stall_check = StallCheck()
@@ -97,17 +99,16 @@ class Follower:
         elif switch not in self._switches:
             self._switches.add(switch)
             self._interrupt()
-            kind, side = switch
-            if self._pose is not None:
-                self.obstacles.add_touch(self._pose, *ARCS_RAD[side], is_cliff=kind != "bumper")
-            self._bumps += self._back_off_left_s < _BACK_OFF_S  # two switches at once are one bump
-            self._back_off_left_s = _BACK_OFF_S
+            if self._pose is not None and self.state not in ("idle", "waiting", "halted"):
+                self._touches.append((switch, self._pose))
+            self._bumps += self._back_off_left_s < _LONGEST_BACK_OFF_S  # two switches at once are one bump
+            self._back_off_left_s, self._back_off_from = _LONGEST_BACK_OFF_S, self._pose
 
     def carry_on(self) -> None:
         """Someone has asked for the search to start or resume, so whatever halted it has been seen to."""
         self._halt_reason = ""
         self._stall_check = StallCheck()
-        self._back_off_left_s = _BACK_OFF_S if self._switches else 0.0
+        self._back_off_left_s = _LONGEST_BACK_OFF_S if self._switches or self._touches else 0.0
         self._dropped_for_s = 0.0
 
     def wait(self, reason: str) -> Command:
@@ -168,7 +169,9 @@ class Follower:
         return self._retry_reason if self._t_s < self._retry_at_s else ""
 
     def _back_off(self, dt_s: float, pose: Pose) -> Command:
-        self._back_off_left_s -= dt_s
+        x, y, yaw = self._back_off_from = self._back_off_from or pose
+        retreat_m = (x - pose[0]) * math.cos(yaw) + (y - pose[1]) * math.sin(yaw)
+        self._back_off_left_s = self._back_off_left_s - dt_s if retreat_m < _BACK_OFF_M else 0.0
         if self._bumps >= _MOST_BUMPS_PER_LEG and self._pilot is not None:
             self._pilot, self.outcome = None, Outcome(BLOCKED_RADIUS_M, "the robot keeps bumping into things")
         behind_m = self.obstacles.free_run_m((pose[0], pose[1], pose[2] + math.pi), _STOP_GAP_M)
@@ -177,6 +180,10 @@ class Follower:
         return -min(speed_m_s, GENTLE_M_S, self._settings.speed_m_s), 0.0
 
     def _drive(self, dt_s: float, pose: Pose) -> Command | None:
+        # Marked only now: the robot rolls on a little after a touch, and the mark would bar its way back.
+        while self._touches:
+            (kind, side), touch_pose = self._touches.pop()
+            self.obstacles.add_touch(touch_pose, *ARCS_RAD[side], is_cliff=kind != "bumper")
         wanted = STOP if self._pilot is None else self._pilot.step(dt_s, pose, self.obstacles)
         if wanted is None:
             return None

@@ -32,6 +32,9 @@ class Observer:
         self._estimated_count = 0
         self._due_s = 0.0
 
+    def set_bounds(self, bounds: Bounds | None) -> None:
+        self._bounds, self._estimated_count = bounds, 0
+
     def add_samples(self, frame: str, readings: Sequence[Reading], robot_m: Point) -> None:
         self.progress.frame = frame
         for reading in readings:

@@ -229,6 +229,7 @@ class Supervisor:
             return
         if step.waypoint is None:
             self.progress.state, self.progress.detail, self._ending = "waiting", "finishing", ""
+            self.progress.last_sample_s = step.t_s  # those that came during the last plan did not count
             return
         self.progress.waypoint = Waypoint(self.progress.last_sample_s, step.waypoint)
         self.progress.waypoints += 1

@@ -17,7 +17,7 @@ from plume_locator.nodes.convert import LATCHED, point, pose_stamped
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.nav2 import Nav2
 from plume_locator.nodes.surroundings import Surroundings, hear_switches
-from plume_locator.nodes.wiring import NEWEST, spin_briefly, wall_timer, xyz
+from plume_locator.nodes.wiring import NEWEST, bounds_of, spin_briefly, wall_timer, xyz
 from plume_locator.sensing.geometry import Transform, from_pose, seconds
 
 VELOCITY_TOPIC = "commands/velocity"
@@ -89,8 +89,7 @@ class FollowerNode(ManagedNode):
     def _on_search_status(self, message: SearchStatus) -> None:
         self._status_heard_s = time.monotonic()
         before, self._search_state = self._search_state, message.state
-        bounds = xyz(message.bounds_min), xyz(message.bounds_max)
-        self._follower.obstacles.set_bounds(None if bounds[0] == bounds[1] else bounds)
+        self._follower.obstacles.set_bounds(bounds_of(message))
         self._follower.expect_source(xyz(message.position)[:2], message.radius95_m)
         if message.state == before:
             return

@@ -18,7 +18,7 @@ from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import search_markers
 from plume_locator.nodes.search_controls import SearchControls
 from plume_locator.nodes.status import describe, estimate_message, status_message
-from plume_locator.nodes.wiring import spin_briefly, wall_timer, xyz
+from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer, xyz
 from plume_locator.recording.mission_log import Mission
 from plume_locator.recording.settings import LogSettings
 from plume_locator.recording.stream import Reading
@@ -47,6 +47,7 @@ class LocatorNode(ManagedNode):
         self._sent_waypoint: Waypoint | None = None
         self._sent_findings: Findings | None = None
         self._drawn_findings: Findings | None = None
+        self._logged_findings: Findings | None = None
         self._controls: SearchControls | None = None
         self._core = self._create_core(settings)
         self.create_subscription(Samples, "samples", self._on_samples, _SAMPLES_QUEUE)
@@ -69,7 +70,15 @@ class LocatorNode(ManagedNode):
             self._heard_samples = self._health.watch(
                 "samples", "start the sampler or a replay", patience_s=15
             )
-            return Observer(self._bounds, wake)
+            observer = Observer(self._bounds, wake)
+            if self._bounds is None:
+                self.create_subscription(
+                    SearchStatus,
+                    "recorded_status",
+                    lambda status: observer.set_bounds(bounds_of(status)),
+                    LATCHED,
+                )
+            return observer
         self._heard_samples = lambda: None  # the status says so
         mission = self._bounds and Mission(
             self._bounds,
@@ -166,6 +175,10 @@ class LocatorNode(ManagedNode):
                 self.get_logger().info(
                     f"ready; to search, run: ros2 service call {start} std_srvs/srv/Trigger"
                 )
+        findings = self._core.progress.findings
+        if self._controls is None and not status.planning and findings is not self._logged_findings:
+            self._logged_findings = findings  # passive, and the samples have stopped
+            self.get_logger().info(describe(status))
         settled = status.state != SearchStatus.WAITING or now_s - self._changed_at_s > _WAITING_UNREMARKED_S
         if status.detail and settled and status.state not in (SearchStatus.RUNNING, SearchStatus.FINISHED):
             self._health.report("state", f"{status.state}: {status.detail}")

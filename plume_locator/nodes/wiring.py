@@ -5,9 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs.msg import Point
+from plume_interfaces.msg import SearchStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from plume_locator.motion.settings import Bounds
 
 #: For subscribing where only the newest message matters. It matches any publisher.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -15,6 +18,12 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 def xyz(point: Point) -> tuple[float, float, float]:
     return point.x, point.y, point.z
+
+
+def bounds_of(status: SearchStatus) -> Bounds | None:
+    return (
+        None if status.bounds_min == status.bounds_max else (xyz(status.bounds_min), xyz(status.bounds_max))
+    )
 
 
 def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> None:

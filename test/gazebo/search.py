@@ -11,12 +11,13 @@ from plume_locator.parameter_files import node_parameters
 from plume_locator.sim.graph_settings import SimulatorSettings
 
 ROOT = Path(__file__).resolve().parents[2]
+BOOTSTRAPPED = "_ROS_WHEELS_BOOTSTRAP_COMPLETE"
 REAL_TIME = "<real_time_factor>1<"
 
 
 def commands(prefix, world):
     """Gazebo's environment has libraries of its own, so it must not inherit the path to ours."""
-    enter = ["env", "-u", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", "-u", "LD_LIBRARY_PATH", "-u", "PYTHONPATH"]
+    enter = ["env", "-u", BOOTSTRAPPED, "-u", "LD_LIBRARY_PATH", "-u", "PYTHONPATH"]
     enter += [f"CONDA_PREFIX={prefix}", f"PATH={prefix}/bin:/usr/bin:/bin", "GZ_IP=127.0.0.1"]
     enter += [f"GZ_PARTITION=plume{os.getpid()}", "bash", "-c"]
     enter += [
@@ -25,7 +26,18 @@ def commands(prefix, world):
     ]
     bridge = [str(Path(__file__).with_name("bridge.py")), "--ros-args"]
     return {
-        "gazebo": [*enter, "gz", "sim", "-s", "-r", "--headless-rendering", str(world)],
+        # Gazebo embeds a Python, which the ROS wheels would try to restart.
+        "gazebo": [
+            *enter,
+            "env",
+            f"{BOOTSTRAPPED}=1",
+            "gz",
+            "sim",
+            "-s",
+            "-r",
+            "--headless-rendering",
+            str(world),
+        ],
         "bridge": [*enter, "python", *bridge, "-p", f"config_file:={ROOT}/config/gazebo_bridge.yaml"],
     }
 

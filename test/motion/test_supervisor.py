@@ -1,0 +1,201 @@
+import json
+import time
+
+import pytest
+
+from plume_common.errors import InputError
+from plume_locator.motion.observer import Observer
+from plume_locator.motion.settings import LocatorSettings
+from plume_locator.motion.supervisor import DriveReport, Supervisor
+from plume_locator.recording.mission_log import Mission
+from plume_locator.recording.settings import LogSettings
+from plume_locator.recording.stream import Reading
+from plume_locator.search.search import Search
+from plume_locator.search.settings import SearchSettings
+
+BOUNDS = ((0, 0, 0), (8, 6, 2.5))
+
+
+class Bench:
+    """A supervisor, fed by hand as the sampler and the follower would."""
+
+    def __init__(self, folder, robot_m=(1.0, 1.0, 0.0), budget_s=600, **settings):
+        self.supervisor = Supervisor(
+            LocatorSettings(silence_timeout_s=60, **settings),
+            SearchSettings(time_budget_s=budget_s),
+            LogSettings(log_folder=str(folder)),
+            Mission(BOUNDS, (0.3,)),
+            wake=lambda: None,
+        )
+        self.t_s, self.robot_m, self.drive_state, self.blocked_m = 100.0, robot_m, "driving", 0.0
+
+    @property
+    def progress(self):
+        return self.supervisor.progress
+
+    def tick(self):
+        if not self.progress.planning:
+            self.t_s += 0.1
+        self.supervisor.add_samples(
+            "odom", [Reading(self.t_s, (*self.robot_m[:2], 0.3), 1.0, 0, False)], self.robot_m
+        )
+        if self.drive_state:
+            about_s = self.progress.waypoint.t_s if self.progress.waypoint else 0.0
+            self.supervisor.add_drive_report(
+                DriveReport(self.drive_state, "why", about_s, self.robot_m, self.blocked_m)
+            )
+        self.supervisor.update()
+
+    def until(self, condition):
+        deadline_s = time.monotonic() + 200
+        while not condition():
+            assert time.monotonic() < deadline_s, self.progress
+            self.tick()
+            time.sleep(0.002)
+
+    def under_way(self):
+        self.supervisor.start()
+        self.until(lambda: self.progress.waypoint)
+        return self
+
+    def crash(self):
+        self.supervisor._search.log.close()
+
+    def records(self, kind):
+        with open(self.progress.log_path) as log:  # noqa: PTH123
+            return [record for record in map(json.loads, log) if record["type"] == kind]
+
+
+@pytest.mark.parametrize("bounds", [(0, 0, 8, 6), (0, 0, 0, 8, 6, 0), (8, 0, 0, 0, 6, 2)])
+def test_bounds_must_be_a_box(bounds):
+    with pytest.raises(InputError, match=r"bounds is .*set it to \[x_min"):
+        LocatorSettings(bounds=bounds)
+
+
+def test_no_search_starts_without_bounds():
+    supervisor = Supervisor(
+        LocatorSettings(autostart=True), SearchSettings(), LogSettings(), None, lambda: None
+    )
+    assert supervisor.progress.state == "idle"
+    with pytest.raises(InputError, match="no search area is set"):
+        supervisor.start()
+
+
+def test_orders_that_make_no_sense_are_refused(tmp_path):
+    supervisor = Bench(tmp_path).supervisor
+    for order in (supervisor.pause, supervisor.resume, supervisor.stop):
+        with pytest.raises(InputError, match="no search is under way"):
+            order()
+    supervisor.start()
+    with pytest.raises(InputError, match="already waiting"):
+        supervisor.start()
+
+
+def test_an_unreachable_waypoint_is_avoided_and_the_search_goes_on(tmp_path):
+    bench = Bench(tmp_path).under_way()
+    first_m = bench.progress.waypoint.position_m
+    bench.drive_state, bench.blocked_m = "unreachable", 0.4
+    bench.until(lambda: bench.progress.waypoints == 2)
+    bench.supervisor.close()
+    assert bench.progress.waypoint.position_m != first_m
+    assert bench.records("avoid")[0]["position_m"] == list(first_m)
+
+
+def test_a_stuck_follower_makes_the_search_wait_and_a_halted_one_pauses_it(tmp_path):
+    bench = Bench(tmp_path).under_way()
+    for drive_state, state in [
+        ("waiting", "waiting"),
+        ("driving", "running"),
+        ("halted", "paused"),
+        ("idle", "paused"),
+    ]:
+        bench.drive_state = drive_state
+        bench.tick()
+        taken_s = bench.progress.last_sample_s
+        bench.tick()
+        assert (bench.progress.state, bench.progress.last_sample_s > taken_s) == (state, state == "running")
+
+
+def test_samples_are_taken_while_a_plan_is_slow(tmp_path, monkeypatch):
+    bench, plan, held = Bench(tmp_path).under_way(), Search.next_waypoint, [True]
+
+    def slow_plan(search, position):
+        while held:
+            time.sleep(0.01)
+        return plan(search, position)
+
+    monkeypatch.setattr(Search, "next_waypoint", slow_plan)
+    bench.drive_state = "arrived"
+    bench.until(lambda: bench.progress.planning)
+    bench.t_s += 7
+    bench.tick()
+    bench.until(lambda: bench.records("sample") and bench.records("sample")[-1]["t_s"] == bench.t_s)
+    assert bench.progress.planning
+    held.clear()
+
+
+def test_with_your_own_follower_arrival_is_judged_by_position(tmp_path):
+    bench = Bench(tmp_path, own_follower=True)
+    bench.drive_state = None
+    bench.under_way()
+    bench.robot_m = bench.progress.waypoint.position_m
+    bench.until(lambda: bench.progress.waypoints == 2)
+    bench.until(lambda: bench.progress.waypoints == 3)  # never reached, so given up in the end
+    bench.supervisor.close()
+    assert len(bench.records("avoid")) == 1
+
+
+def test_a_search_ends_by_itself_with_a_log_and_a_report_and_can_start_again(tmp_path):
+    bench = Bench(tmp_path, budget_s=40).under_way()
+    bench.drive_state = "arrived"
+    bench.until(lambda: bench.progress.state == "finished")
+    assert [record["outcome"] for record in bench.records("end")] == ["no_gas"]
+    assert len(list(tmp_path.glob("*.html"))) == 1
+    bench.under_way().supervisor.close()
+    assert len(list(tmp_path.glob("*.jsonl"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("paused", "robot_m", "state"),
+    [(False, (1.2, 1, 0), "running"), (True, (1, 1, 0), "paused"), (False, (4, 1, 0), "paused")],
+)
+def test_a_mission_that_broke_off_is_resumed_and_drives_on_only_if_nothing_changed(
+    tmp_path, paused, robot_m, state
+):
+    before = Bench(tmp_path).under_way()
+    if paused:
+        before.supervisor.pause()
+    before.crash()
+    after = Bench(tmp_path, robot_m)
+    after.until(lambda: after.progress.state in ("running", "paused"))
+    assert (after.progress.state, after.progress.log_path) == (state, before.progress.log_path)
+
+
+def test_a_mission_ended_by_ctrl_c_is_not_resumed(tmp_path):
+    before = Bench(tmp_path).under_way()
+    before.supervisor.close()
+    assert before.records("end")[0]["outcome"] == "interrupted"
+    assert Bench(tmp_path).under_way().progress.log_path != before.progress.log_path
+
+
+def test_a_log_that_cannot_be_written_is_reported_and_the_search_goes_on(tmp_path):
+    (tmp_path / "file").touch()
+    bench = Bench(tmp_path / "file/logs").under_way()
+    bench.drive_state = "arrived"
+    bench.until(lambda: bench.progress.disk_problem and bench.progress.waypoints > 2)
+    bench.supervisor.close()
+    assert bench.progress.state == "finished"
+
+
+def test_a_passive_locator_takes_a_looping_recording_once():
+    observer = Observer(BOUNDS, wake=lambda: None)
+    for _loop in range(2):
+        for second in range(60):
+            for sensor in range(2):
+                observer.add_samples(
+                    "odom", [Reading(1 + second, (second / 10, 1, 0.3), 1.0, sensor, False)], (0, 0, 0)
+                )
+    while observer.progress.findings is None:
+        observer.update()
+        time.sleep(0.01)
+    assert len(observer.progress.findings.readings) == 120
