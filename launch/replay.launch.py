@@ -1,14 +1,21 @@
 """Plays a bag, mission log or table to a passive locator. Nothing is started that could move a robot."""
 
+from pathlib import Path
+
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
+from plume_common.errors import InputError
 from plume_locator.nodes import launching
 from plume_locator.parameter_files import parse_numbers
 
 
 def start(context):
     arguments = context.launch_configurations
+    if not Path(arguments["recording"]).expanduser().exists():
+        raise InputError(
+            f"{arguments['recording']} does not exist; set recording to a bag, mission log or table"
+        )
     parameters = {node: launching.configured(context, node, "replay.yaml") for node in ("replay", "locator")}
     parameters["replay"].update(launching.given(context, "rate", "loop"), recording=arguments["recording"])
     parameters["locator"]["passive"] = True

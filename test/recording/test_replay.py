@@ -1,6 +1,7 @@
 import math
 import os
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -8,11 +9,14 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from plume_locator.recording.bag_file import known_types
 from plume_locator.recording.load import load_recording
+from plume_locator.recording.mission_log import Mission, MissionLog
+from plume_locator.recording.settings import LogSettings
 from plume_locator.search.locate import locate
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.stage import graph_parameters
 
 NODES = "plume_locator.nodes"
+LAUNCH_FILE = Path(__file__).parents[2] / "launch/replay.launch.py"
 SMALL_ROOM = {
     "room": (-1, -2, 0, 4, 2, 2),
     "source_m": (2.5, 0.5, 0.4),
@@ -112,3 +116,27 @@ def test_an_unreadable_recording_ends_the_node_with_one_line(graph):
     player = graph.start(f"{NODES}.replay", recording="/no/such/bag")
     assert player.wait(60) == 2
     assert "/no/such/bag does not exist" in player.output and "Traceback" not in player.output
+
+
+def test_the_launch_file_replays_a_log_within_its_recorded_bounds(graph, sweep, tmp_path):
+    pytest.importorskip("launch_ros")
+    from ros_graph import NodeProcess
+
+    log = MissionLog.start(
+        LogSettings(log_folder=str(tmp_path / "my logs")), Mission(((1.5, 0, 0), (5, 4, 2)), None)
+    )
+    for reading in zip(sweep.t_s, sweep.position_m, sweep.value, sweep.sensor, strict=True):
+        log.sample(*reading)
+    log.close()
+    statuses = statuses_of(graph)
+    arguments = [f"recording:={log.path}", "rate:=500", f"namespace:={graph.namespace}"]
+    launch = NodeProcess(["ros2", "launch", "-n", LAUNCH_FILE, *arguments], tmp_path / "out")
+    graph.processes.append(launch)
+    graph.wait_for(lambda: statuses and statuses[-1].elapsed_s > 199, "the last estimate")
+    recording = load_recording(log.path)
+    assert statuses[-1].position.x >= 1.5, "the source, at x = 1, is out of bounds"
+    assert xyz(statuses[-1].position) == pytest.approx(
+        locate(recording.readings, recording.bounds).position, abs=0.01
+    )
+    assert {name for name, _ in graph.probe.get_node_names_and_namespaces()} >= {"replay", "locator"}
+    assert "follower" not in launch.output
