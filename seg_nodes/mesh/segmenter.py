@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from tqdm import tqdm
+from threadpoolctl import threadpool_limits
+from tqdm import trange
 
 from plume_common.errors import InputError
 from seg_nodes.mesh.descriptors.sets import CURRENT_SET, describe
@@ -78,13 +79,12 @@ class MeshSegmenter:
 
         examples = []
         judges = np.linspace(0, len(meshes) - 1, _MESHES_TO_CHOOSE_SMOOTHING).round()
-        for number, mesh in enumerate(
-            tqdm(meshes, desc="describing", unit="mesh", disable=not self.progress)
-        ):
-            with naming(f"mesh {number}"):
-                example = prepare_example(mesh, labels[number], len(parts), self.cache)
-            examples.append(example if number in judges else replace(example, smoother=None))
-        self._model = train(examples, parts, self.settings, self.progress)
+        with _one_thread():
+            for number in trange(len(meshes), desc="describing", unit="mesh", disable=not self.progress):
+                with naming(f"mesh {number}"):
+                    example = prepare_example(meshes[number], labels[number], len(parts), self.cache)
+                examples.append(example if number in judges else replace(example, smoother=None))
+            self._model = train(examples, parts, self.settings, self.progress)
         return self
 
     def predict(self, mesh: Any) -> np.ndarray:
@@ -93,9 +93,10 @@ class MeshSegmenter:
 
     def segment(self, mesh: Any) -> MeshSegmentation:
         model = self.model
-        surface = build_surface(as_polygons(mesh))
-        patches = build_patches(surface)
-        scores = model.scores(describe(surface, patches, model.descriptor_set))
+        with _one_thread():
+            surface = build_surface(as_polygons(mesh))
+            patches = build_patches(surface)
+            scores = model.scores(describe(surface, patches, model.descriptor_set))
         smoother = Smoother(surface, patches)
         indices = smoother.face_labels(scores, model.smoothing)
         chances = softmax(model.sharpness * smoother.face_scores(scores), axis=1)
@@ -109,6 +110,11 @@ class MeshSegmenter:
         segmenter = cls()
         segmenter._model = load_model(Path(path).expanduser())
         return segmenter
+
+
+def _one_thread() -> threadpool_limits:
+    """The matrices are small, and on a busy machine BLAS threads spend far longer waiting for each other."""
+    return threadpool_limits(1, user_api="blas")
 
 
 def warm_up() -> None:
