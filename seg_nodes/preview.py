@@ -57,7 +57,7 @@ def _spacing(points: np.ndarray) -> float:
     """The side of a square that leaves few gaps when drawn round each point."""
     sample = _sample(points)
     distances = KDTree(sample).query(sample[::10], k=[min(6, len(sample))])[0]
-    return 1.5 * float(np.median(distances) * np.sqrt(len(sample) / len(points)))
+    return 1.3 * float(np.quantile(distances, 0.8) * np.sqrt(len(sample) / len(points)))
 
 
 def _view(points: np.ndarray, colours: np.ndarray, spacing: float, size_px: int) -> np.ndarray:

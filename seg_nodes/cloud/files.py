@@ -16,7 +16,16 @@ from seg_nodes.cloud.sampling import check_point_count
 from seg_nodes.palette import label_colours
 
 _HEADER_BYTES = 65_536
-_DAMAGE = (ValueError, KeyError, IndexError, TypeError, RuntimeError, struct.error, csv.Error)
+_DAMAGE = (
+    ValueError,
+    KeyError,
+    IndexError,
+    TypeError,
+    RuntimeError,
+    UnboundLocalError,
+    struct.error,
+    csv.Error,
+)
 
 
 def read_cloud(path: str | Path) -> np.ndarray:

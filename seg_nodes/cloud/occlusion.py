@@ -1,7 +1,6 @@
 """Finds the pieces of a table or floor that the things standing on it have cut off in a scan."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from seg_nodes.cloud.graph import members_by_label
 from seg_nodes.cloud.sampling import inverse, probe
@@ -36,7 +35,7 @@ def hidden_pieces(points: np.ndarray, links: np.ndarray, labels: np.ndarray, ran
     level = [label for label in level if _ends_at_shadows(points, links, labels, members[label])]
     if not (level and others):
         return []
-    cover = KDTree(probe(np.concatenate(others))[:, 1:])
+    cover = probe(np.concatenate(others))[:, 1:]
     starts = (main - main.mean(axis=0)) @ axes
     return [label for label in level if _is_cut_off(starts[:, 1:], placed[label][:, 1:], cover)]
 
@@ -56,10 +55,12 @@ def _ends_at_shadows(points: np.ndarray, links: np.ndarray, labels: np.ndarray, 
     return 2 * rim.sum() > _LEAST_RIM_SHARE * (2 * rim.sum() + touching.sum())
 
 
-def _is_cut_off(main: np.ndarray, piece: np.ndarray, cover: KDTree) -> bool:
+def _is_cut_off(main: np.ndarray, piece: np.ndarray, cover: np.ndarray) -> bool:
     """Whether straight paths from the one to the other pass under other things."""
+    from scipy.spatial import KDTree  # slow to import, and seldom needed
+
     starts, ends = (side[np.linspace(0, len(side) - 1, _PATHS).astype(int)] for side in (main, piece))
     steps = np.linspace(starts, ends, _STEPS)
     step_lengths = np.linalg.norm(ends - starts, axis=1) / _STEPS
-    covered = (cover.query(steps)[0] < step_lengths).any(axis=0)
+    covered = (KDTree(cover).query(steps)[0] < step_lengths).any(axis=0)
     return covered.mean() > _LEAST_COVERED_SHARE

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from seg_nodes.cloud.graph import components, crossings, numbered_by_size
 from seg_nodes.cloud.growing import LEAST_POINTS, grow_patches, settle_borders
@@ -68,6 +67,8 @@ def _fill_from_nearest(scan: Scan, labels: np.ndarray, kept: np.ndarray) -> np.n
         linked = kept[scan.links[waiting]]
         reached = linked.any(axis=1)
         if not reached.any():  # islands
+            from scipy.spatial import KDTree  # slow to import, and seldom needed
+
             nearest = KDTree(scan.points[kept], balanced_tree=False).query(scan.points[waiting])[1]
             labels[waiting] = labels[kept][nearest]
             break

@@ -18,7 +18,7 @@ _LINES_BEFORE_DATA = 200
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _AXIS_NAME = re.compile(r"(?:.*[._ ])?([xyz])(?:[\W_]+(\w+))?\W*", re.IGNORECASE)
 _SPACE_BEFORE_UNIT = re.compile(r" (?=[(\[])")
-_EMPTY_ROW = re.compile(r'\n[ \t,;"]*(?=\n)')
+_EMPTY_ROW_OR_COMMENT = re.compile(r'\n(?:[ \t,;"]*|#(?![A-Z/0]+[!?]|N/A).*)(?=\n)')  # #REF! is a cell
 
 
 class _Layout(NamedTuple):
@@ -35,22 +35,20 @@ def read_text(path: Path) -> np.ndarray:
     layout = _layout(
         [line.rstrip("\n") for line in islice(io.StringIO(text[:1_000_000]), _LINES_BEFORE_DATA)]
     )
-    body = _EMPTY_ROW.sub("", text.split("\n", layout.first_line)[-1] + "\n")
+    body = _EMPTY_ROW_OR_COMMENT.sub("", text.split("\n", layout.first_line)[-1] + "\n")
     table = pd.read_csv(
         io.BytesIO(body.encode()),
         sep=layout.separator,
         header=None,
         usecols=layout.named or range(min(layout.width, 4)),
-        decimal="," if layout.separator != "," and re.search(r"\d,\d", body[:100_000]) else ".",
-        comment="#",
         skipinitialspace=True,
         low_memory=False,
     )
     numbered = layout.width > 3 and len(table) > 2 and not layout.named and _counts_rows(table[0])
     columns = layout.named or ([1, 2, 3] if numbered else [0, 1, 2])
-    return np.column_stack(
-        [_numbers(table[column], axis) for column, axis in zip(columns, "xyz", strict=True)]
-    )
+    axes = [table[column] for column in columns]
+    decimal_comma = not any(map(_has_decimal_points, axes))
+    return np.column_stack([_numbers(*named, decimal_comma) for named in zip(axes, "xyz", strict=True)])
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -64,15 +62,27 @@ def _cells(line: str, separator: str) -> list[str]:
 def _layout(lines: list[str]) -> _Layout:
     for number, line in enumerate(lines):
         for separator in _SEPARATORS:
-            cells = _cells(line.partition("#")[0], separator)
-            is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-            if sum(is_number) >= 3:
-                named = _named_columns(lines[:number], separator, len(cells))
-                if named or all(is_number[:3]):
-                    return _Layout(number, separator, len(cells), named)
+            numeric = _numeric_cells(line, separator)
+            if sum(numeric) < 3:
+                continue
+            named = _named_columns(lines[:number], separator, len(numeric))
+            if named or all(numeric[:3]):
+                while number and _is_row_with_a_gap(lines[number - 1], separator, len(numeric)):
+                    number -= 1
+                return _Layout(number, separator, len(numeric), named)
     raise InputError(
         "no row starts with three numbers; save rows of x, y and z as UTF-8, or name those columns"
     )
+
+
+def _numeric_cells(line: str, separator: str) -> list[bool]:
+    is_comment = _EMPTY_ROW_OR_COMMENT.match(f"\n{line}\n")
+    return [] if is_comment else [bool(_NUMBER.fullmatch(cell)) for cell in _cells(line, separator)]
+
+
+def _is_row_with_a_gap(line: str, separator: str, width: int) -> bool:
+    numeric = _numeric_cells(line, separator)
+    return sum(numeric) >= 2 and max(len(numeric), line.count(separator) + 1) >= width
 
 
 def _named_columns(above: list[str], separator: str, width: int) -> list[int] | None:
@@ -100,10 +110,18 @@ def _counts_rows(column: pd.Series) -> bool:
     return column.dtype.kind == "i" and bool((np.diff(column) == 1).all())
 
 
-def _numbers(column: pd.Series, axis: str) -> np.ndarray:
+def _has_decimal_points(column: pd.Series) -> bool:
+    if column.dtype.kind in "fiu":
+        return bool((column % 1 > 0).any())
+    return bool(column.astype(str).str.contains(".", regex=False).any())
+
+
+def _numbers(column: pd.Series, axis: str, decimal_comma: bool) -> np.ndarray:
     if column.dtype.kind in "fiu":
         return column.to_numpy(float)
-    numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce")
+    numbers = pd.to_numeric(
+        column.replace(",", ".", regex=True) if decimal_comma else column, errors="coerce"
+    )
     wrong = np.flatnonzero(numbers.isna() & column.notna())
     if len(wrong):
         value = str(column.iloc[wrong[0]])[:40]

@@ -47,6 +47,11 @@ def test_files_as_people_save_them_give_the_same_points(tmp_path, name, content)
     assert read_cloud(saved(tmp_path, name, content)).tolist() == POINTS
 
 
+def test_a_gap_in_the_first_row_is_an_invalid_point_not_a_title(tmp_path):
+    points = read_cloud(saved(tmp_path, "a.csv", "x,y,z\n1,2,\nn/a,2,3\n4,5,6\n"))
+    np.testing.assert_array_equal(points, [[1, 2, np.nan], [np.nan, 2, 3], [4, 5, 6]])
+
+
 @pytest.mark.parametrize("encoding", [Encoding.ASCII, Encoding.BINARY, Encoding.BINARY_COMPRESSED])
 def test_every_pcd_encoding_is_read(tmp_path, encoding):
     PointCloud.from_xyz_points(np.tile(POINTS, (50, 1))).save(tmp_path / "a.pcd", encoding)
@@ -59,6 +64,8 @@ def test_every_pcd_encoding_is_read(tmp_path, encoding):
         ("a.las", "", "not a known kind of cloud file"),
         ("a.xyz", "", "no row starts with three numbers"),
         ("a.xyz", "1 2 3\n4 five 6\n", "y of point 2 is 'five'"),
+        ("a.csv", "x,y,z\n#DIV/0!,2,3\n4,5,6\n", "x of point 1 is '#DIV/0!'"),
+        ("a.csv", "1,200;2.5;3\n4;5;6\n", "x of point 1 is '1,200'"),
         ("a.csv", "x_mm,y_mm,z_m\n1,2,3\n", "different units"),
         ("a.csv", "x,y,z\n1,5,2,5,3,5\n", "the header has 3 columns but the first row 6"),
         ("a.pcd", "1 2 3\n", "no PCD header"),
