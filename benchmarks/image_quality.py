@@ -18,9 +18,9 @@ from seg_nodes.image.count import CentreLadder
 from seg_nodes.image.groups import tally
 from seg_nodes.image.segment import uniformity
 from seg_nodes.image.settings import METHODS
-from swarm_fcm import PointSet, choose_count, seed_centres
+from swarm_fcm import PointSet, seed_centres
 
-FIRST_SEED = 1000  # tuning used lower ones
+FIRST_SEED = 2000  # tuning used lower ones
 NOISES = [("gaussian", v) for v in (0.03, 0.05, 0.1, 0.15)] + [
     ("salt and pepper", v) for v in (0.1, 0.2, 0.3)
 ]
@@ -72,7 +72,7 @@ def counts(_):
 
 def bsds(folder):
     paths = sorted((folder / "bsds500" / "images").glob("*.jpg"))
-    peers = {"Felzenszwalb": lambda image: felzenszwalb(image, 500, 0.8, 1000), "3 x 3 grid": grid}
+    peers = {"Felzenszwalb": lambda image: felzenszwalb(image, 300, 0.8, 3000), "3 x 3 grid": grid}
     for method, segment in ({m: ours(m) for m in METHODS} | peers).items():
         scores = []
         for path in paths:
@@ -125,8 +125,8 @@ def tables(_):
     for load in (datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer):
         features, classes = load(return_X_y=True)
         data = PointSet(scale(features))
-        hunted = CentreLadder(data, 2.0).hunted_count(2, 12, np.random.default_rng(FIRST_SEED))
-        row(load.__name__, classes.max() + 1, hunted, choose_count(data).n_clusters)
+        hunted = CentreLadder(data, 2.0).hunted_count(2, 24, np.random.default_rng(FIRST_SEED))
+        row(load.__name__, classes.max() + 1, hunted)
 
 
 if __name__ == "__main__":

@@ -124,9 +124,9 @@ def peers():
     jobs |= {job.__name__: job for job in (opencv_kmeans, multi_otsu, scikit_fuzzy)}
     jobs["regions, automatic count"] = segment_image
     jobs["opencv_felzenszwalb"] = cv2.ximgproc.segmentation.createGraphSegmentation(
-        0.8, 500, 1000
+        0.8, 300, 3000
     ).processImage
-    jobs["skimage_felzenszwalb"] = partial(felzenszwalb, scale=500, sigma=0.8, min_size=1000)
+    jobs["skimage_felzenszwalb"] = partial(felzenszwalb, scale=300, sigma=0.8, min_size=3000)
     for name, job in jobs.items():
         modes = ("L",) if job is multi_otsu else ("L", "RGB")
         print(name, *(milliseconds(partial(job, photograph(SIZES[0], mode))) for mode in modes), flush=True)

@@ -6,10 +6,11 @@ import numpy as np
 
 from swarm_fcm import PointSet, minimise
 
+CLUSTER_PRICE = 0.2
+
 _MAX_POINTS = 4096
 _CANDIDATES = 16
 _LOOSE_TOLERANCE = 3e-3
-_CLUSTER_PRICE = 0.2  # one more cluster must cut the unexplained variance by about this share
 _NEGLIGIBLE_SHARE = 1e-3  # of the whole variance
 _WOLVES = 10
 _WOLF_ITERATIONS = 100
@@ -18,11 +19,12 @@ _WOLF_ITERATIONS = 100
 class CentreLadder:
     """Centres for 1, 2, 3... clusters, each set grown from the one before, and only when it is asked for.
 
-    `noise` is the variance that is not worth explaining with more clusters.
+    `noise` is the variance that is not worth explaining with more clusters. One more cluster must cut the
+    unexplained variance by about the share `price`.
     """
 
-    def __init__(self, data: PointSet, m: float, noise: float = 0.0) -> None:
-        self._data, self._m = data.thinned(_MAX_POINTS), m
+    def __init__(self, data: PointSet, m: float, noise: float = 0.0, price: float = CLUSTER_PRICE) -> None:
+        self._data, self._m, self._price = data.thinned(_MAX_POINTS), m, price
         self._floor = noise + _NEGLIGIBLE_SHARE * self._data.spread**2 + 1e-12
         self._rungs: list[tuple[np.ndarray, np.ndarray]] = []
         self._add(self._data.mean[None])
@@ -34,12 +36,12 @@ class CentreLadder:
     def index(self, count: int) -> float:
         """The validity index: lower is better."""
         unexplained = self._rung(count)[1].sum() / self._data.weights.sum()
-        return math.log(unexplained + self._floor) + _CLUSTER_PRICE * count
+        return math.log(unexplained + self._floor) + self._price * count
 
     def best_count(self, fewest: int, most: int) -> int:
         best = fewest
         for count in range(fewest + 1, most + 1):
-            if math.log(self._floor) + _CLUSTER_PRICE * count >= self.index(best):
+            if math.log(self._floor) + self._price * count >= self.index(best):
                 break  # not even a perfect fit would pay for this many
             best = min(best, count, key=self.index)
         return best
@@ -52,16 +54,8 @@ class CentreLadder:
             return np.array([self.index(int(count)) for count in counts])[which]
 
         low, high = [fewest - 0.49], [most + 0.49]
-        spaced = np.linspace(low, high, max(_WOLVES, most - fewest + 1))
         found = minimise(
-            costs,
-            low,
-            high,
-            "adam_gwo",
-            population=len(spaced),
-            iterations=_WOLF_ITERATIONS,
-            start=spaced,
-            seed=rng,
+            costs, low, high, "adam_gwo", population=_WOLVES, iterations=_WOLF_ITERATIONS, seed=rng
         )
         return round(found.best[0])
 

@@ -23,7 +23,7 @@ class Groups:
 def look_up(table: np.ndarray, indices: np.ndarray, invalid: int = -1) -> np.ndarray:
     """`table[indices]` as int32, with `invalid` where the index is -1."""
     result = np.empty(indices.shape, np.int32)
-    _look_up(np.append(table, invalid).astype(np.int32), indices.reshape(-1), result.reshape(-1))
+    _look_up(table.astype(np.int32, copy=False), indices.reshape(-1), invalid, result.reshape(-1))
     return result
 
 
@@ -56,9 +56,9 @@ def histogram_groups(levels: np.ndarray, valid: np.ndarray) -> Groups:
 
 
 @compiled
-def _look_up(table: np.ndarray, indices: np.ndarray, result: np.ndarray) -> None:
+def _look_up(table: np.ndarray, indices: np.ndarray, invalid: int, result: np.ndarray) -> None:
     for pixel in range(len(indices)):
-        result[pixel] = table[indices[pixel]]
+        result[pixel] = table[np.uint32(indices[pixel])] if indices[pixel] >= 0 else invalid
 
 
 @compiled

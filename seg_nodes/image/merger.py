@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from seg_nodes.image.graph import RegionGraph
+from seg_nodes.image.groups import look_up
 from seg_nodes.image.neighbours import draw_probes, values_at
 
 BLUR_WIDTH = 3  # pixels
@@ -44,7 +45,7 @@ class Merger:
         axes = np.eye(valid.ndim, dtype=int)
         steps = np.vstack([0 * axes[0], axes, BLUR_WIDTH * axes, -BLUR_WIDTH * axes])
         probes = draw_probes(valid, _PROBES, steps, rng)
-        self._regions = self.graph.region_map().take(probes)
+        self._regions = self.graph.first_map.take(probes)
         values = values_at(features, probes[: 1 + valid.ndim])
         self._values, self._errors = values[:, 0], np.zeros_like(values[:, 0])
         self._spread = (
@@ -56,7 +57,7 @@ class Merger:
         roughness *= (2 / valid.ndim) ** 2  # with more neighbours, noise merges at a lower price
         self.noise = max(float(roughness), _LEAST_NOISE_SHARE * self._spread.max(), 1e-3)
         self._is_noisy = self.noise > _HEAVY_NOISE_SHARE * self._spread.max()
-        self._merge(min(smoothing, 1) * self.noise / 2)
+        self._merge(min(smoothing, 1) * self.noise / (2 if self._is_noisy else 1))
 
     @property
     def unexplained(self) -> float:
@@ -66,6 +67,10 @@ class Merger:
     def variance(self) -> float:
         return float(np.mean(self.weights * self._spread))
 
+    @property
+    def is_finished(self) -> bool:
+        return self.on_plateau and self.price > self._smoothing * self.noise
+
     def snapshot(self) -> "Merger":
         other = copy.copy(self)
         other.graph = self.graph.snapshot()
@@ -73,7 +78,7 @@ class Merger:
 
     def raise_price(self, highest: Callable[[], float]) -> None:
         """Keep doubling the price, up to a plateau or to `highest()`."""
-        while not (self.on_plateau and self.price > self._smoothing * self.noise):
+        while not self.is_finished:
             growth = min(2.0, self._smoothing * highest() / self.price)
             if growth < 1.1:
                 return
@@ -86,7 +91,7 @@ class Merger:
     def _merge(self, price: float) -> None:
         self._progress(f"merging {len(self.graph.table):,} regions")
         self.price = price
-        self._regions = self.graph.merge(price, self.weights).take(self._regions)
+        self._regions = look_up(self.graph.merge(price, self.weights), self._regions)
 
     def _measure(self, is_full_step: bool) -> None:
         """Weigh the channels by the error left in each, and see whether it has stopped growing."""

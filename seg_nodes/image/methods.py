@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seg_nodes.image.borders import settle_borders
-from seg_nodes.image.count import CentreLadder
+from seg_nodes.image.count import CLUSTER_PRICE, CentreLadder
 from seg_nodes.image.filters import median, open_and_close
 from seg_nodes.image.groups import Groups, histogram_groups, look_up
 from seg_nodes.image.neighbours import box_steps, draw_probes, values_at
@@ -18,7 +18,9 @@ from swarm_fcm import Fit, optimised_centres
 Progress = Callable[[str], None]
 
 _REGION_NOISE_SHARE = 0.02  # of the variance inside regions: differences between regions that mean nothing
+_SCENE_CLUSTER_PRICE = 0.05  # lower, since the things in a scene seldom share a class
 _NOISY_SHARE = 0.1  # of the pixels, changed by reconstruction
+_RECONSTRUCTED_NOISE = 2  # times the variance within a patch, as reconstruction leaves wide plateaus
 _PATCHES = 1024
 _FLAT_PATCH = 3  # times the median variance
 _PARTICLES = 20
@@ -41,7 +43,8 @@ def regions(
     """Fuzzy c-means on the means of merged regions."""
     found = find_regions(pixels, settings.n_clusters > 0, settings.smoothing, rng, progress)
     progress("clustering")
-    ladder = CentreLadder(found.groups.data, settings.m, _REGION_NOISE_SHARE * found.noise)
+    price = _SCENE_CLUSTER_PRICE if found.is_scene else CLUSTER_PRICE
+    ladder = CentreLadder(found.groups.data, settings.m, _REGION_NOISE_SHARE * found.noise, price)
     count = settings.n_clusters or ladder.best_count(1, settings.max_clusters)
     rough = _cluster(found.groups, ladder.centres(count), settings.m)
     return Clustering(settle_borders(rough.labels, pixels.levels, found.trust), rough.groups, rough.fit)
@@ -55,9 +58,12 @@ def frfcm(
     levels = np.stack([open_and_close(plane) for plane in pixels.levels])
     if np.mean(levels != pixels.levels) > _NOISY_SHARE:  # heavy noise leaves threads that tie peaks to edges
         levels = np.stack([median(median(plane)) for plane in levels])
-    count = settings.n_clusters or _flat_patch_ladder(
-        _draw_patches(levels, pixels.valid, rng), settings.m
-    ).hunted_count(2, settings.max_clusters, rng)
+    count = settings.n_clusters
+    if not count:
+        ladder = _flat_patch_ladder(
+            _draw_patches(levels, pixels.valid, rng), settings.m, _RECONSTRUCTED_NOISE
+        )
+        count = ladder.hunted_count(2, settings.max_clusters, rng)
     progress("clustering")
     groups = histogram_groups(levels, pixels.valid)
     fit = groups.data.fit(CentreLadder(groups.data, settings.m).centres(count), settings.m)
@@ -120,12 +126,14 @@ def _draw_patches(levels: np.ndarray, valid: np.ndarray, rng: np.random.Generato
     return values_at(levels, np.where(valid.take(probes), probes, probes[0]))
 
 
-def _flat_patch_ladder(patches: np.ndarray, m: float) -> CentreLadder:
+def _flat_patch_ladder(patches: np.ndarray, m: float, noise_scale: float = 1) -> CentreLadder:
     """For counting: the means of patches that span no edge show the classes better than pixels do."""
     variances = patches.var(axis=1).sum(axis=0)
     typical = float(np.median(variances))
     means = np.rint(patches.mean(axis=1)).astype(np.uint16)
-    return CentreLadder(histogram_groups(means, variances <= _FLAT_PATCH * typical).data, m, typical)
+    return CentreLadder(
+        histogram_groups(means, variances <= _FLAT_PATCH * typical).data, m, noise_scale * typical
+    )
 
 
 def _fractional_order(patches: np.ndarray) -> float:

@@ -85,7 +85,7 @@ def _planes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _fill_invalid(planes: np.ndarray, valid: np.ndarray) -> np.ndarray:
     """Grow the valid pixels by one, so that a 3 x 3 filter at one of them sees real values only."""
-    first = planes[(slice(None), *np.unravel_index(valid.argmax(), valid.shape))]
+    first = np.moveaxis(planes, 0, -1)[np.unravel_index(valid.argmax(), valid.shape)]
     filled = np.where(valid, planes, first.reshape(-1, *[1] * valid.ndim))
     known = valid.copy()
     for axis in range(valid.ndim):

@@ -6,7 +6,7 @@ from plume_common.settings import Settings, setting
 
 METHODS = ("regions", "frfcm", "imfpso")
 MAX_CLUSTERS = 64
-MAX_PIXELS = 50_000_000
+MAX_PIXELS = 36_000_000  # above 8K video; the default method needs about 100 bytes a pixel
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class ImageSettings(Settings):
         choices=METHODS,
     )
     n_clusters: int = setting(0, "Number of clusters; 0 picks it.", low=0, high=MAX_CLUSTERS)
-    max_clusters: int = setting(12, "The most clusters that may be picked.", low=2, high=MAX_CLUSTERS)
+    max_clusters: int = setting(24, "The most clusters that may be picked.", low=2, high=MAX_CLUSTERS)
     smoothing: float = setting(
         1.0, "For `regions`: more gives larger regions, and less keeps finer detail.", low=0.01, high=100
     )

@@ -182,7 +182,7 @@ def test_a_run_repeats_exactly_and_leaves_its_input_alone(method):
         (np.zeros(5), {}, r"shape \(5,\); pass \(height, width\)"),
         (np.zeros((2, 2), complex), {}, "complex128 values"),
         (np.full((4, 4), np.nan), {}, "no valid pixel"),
-        (np.broadcast_to(0, (10_000, 10_000)), {}, "over the limit of 50,000,000 pixels"),
+        (np.broadcast_to(0, (10_000, 10_000)), {}, "over the limit of 36,000,000 pixels"),
         (np.eye(4), {"n_clusters": 65}, "n_clusters is 65; set it to a whole number from 0 to 64"),
         (np.eye(4), {"method": "slic"}, "one of regions, frfcm, imfpso"),
     ],
@@ -212,4 +212,4 @@ def test_any_array_gets_labels_that_match_its_centres(image, count, method):
     assert np.array_equal(result.labels >= 0, valid)
     assert np.unique(result.labels[valid]).tolist() == list(range(result.n_clusters))
     assert np.isfinite(result.centers).all()
-    assert result.n_clusters <= (count or 12)
+    assert result.n_clusters <= (count or 24)
