@@ -41,6 +41,8 @@ class Layout:
         self.time = self._time()
         #: ("wind_u", "wind_v") or ("wind_speed", "wind_direction") to their columns; empty without wind.
         self.wind = self._wind() if settings.use_wind else {}
+        #: Whether `sensor_heights` are those of the sensors that the rows name, not of gas columns.
+        self.heights_by_row = self.sensor is not None and len(settings.sensor_heights) > 1
         self.channels = self._channels()
 
     def _names(self, numbers: list[int]) -> str:
@@ -135,7 +137,7 @@ class Layout:
     def _channels(self) -> list[Channel]:
         values = self._values()
         headers = [self._sheet.headers[n] for n in values]
-        heights_m = self._settings.sensor_heights
+        heights_m = (0.0,) if self.heights_by_row else self._settings.sensor_heights
         if heights_m and len(heights_m) != len(values):
             raise InputError(
                 f"has the gas columns {self._names(values)}; give one of --sensor-heights for each"

@@ -25,7 +25,7 @@ class RecordingSettings(Settings):
     wind_speed_column: str = setting("", "Table column that holds the wind speed.")
     wind_direction_column: str = setting("", "Table column that holds the wind direction.")
     sensor_heights: tuple[float, ...] = setting(
-        (), "Height of each gas column's or channel's sensor, above the recorded z if any.", unit="m"
+        (), "Height of each sensor, above the recorded z if there is one.", unit="m"
     )
     length_unit: str = setting(AUTO, "Unit of positions that state none.", choices=(AUTO, *METRES_PER_UNIT))
     time_unit: str = setting(AUTO, "Unit of times that state none.", choices=(AUTO, *SECONDS_PER_UNIT))

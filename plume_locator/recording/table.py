@@ -19,6 +19,7 @@ from plume_locator.search.readings import Readings
 
 _LINES_SHOWN = 5
 _FEWEST_READINGS_PER_SENSOR = 4
+_MOST_SENSORS_READ_ONCE = 8
 _TRUE_WORDS = ("1", "1.0", "true", "yes", "y")
 
 
@@ -35,6 +36,8 @@ def read_table(path: Path, settings: RecordingSettings) -> Recording:
     layout = Layout(sheet, settings, notes)
     readings, names = _all_readings(sheet, layout, Quantities(sheet, layout, settings, notes))
     readings = readings.select(_usable(readings, sheet, notes))
+    if layout.sensor is not None:
+        readings, names = _with_named_sensors(readings, names, layout, settings, notes)
     if readings.t_s is not None and np.ptp(readings.t_s) == 0:
         readings = replace(readings, t_s=None)
     if readings.t_s is not None:
@@ -81,6 +84,29 @@ def _numbered(column: pd.Series) -> tuple[NDArray[np.int64], list[str]]:
     first_spelling = {plain(name): name for name in reversed(spelt)}
     numbers = {name: number for number, name in enumerate(first_spelling)}
     return np.array([*(numbers[plain(name)] for name in spelt), -1])[codes], list(first_spelling.values())
+
+
+def _with_named_sensors(
+    readings: Readings, names: list[str], layout: Layout, settings: RecordingSettings, notes: list[str]
+) -> tuple[Readings, list[str]]:
+    """Gives each its height, or drops names that only number the stops of a survey."""
+    assert readings.sensor is not None
+    numbers, counts = np.unique(readings.sensor, return_counts=True)
+    if len(numbers) > _MOST_SENSORS_READ_ONCE and np.median(counts) < _FEWEST_READINGS_PER_SENSOR:
+        notes.append("ignored the sensor column, since nearly every row names another sensor")
+        return replace(readings, sensor=None), []
+    in_order = sorted(
+        numbers, key=lambda n: re.sub(r"\d+", lambda digits: digits[0].zfill(20), plain(names[n]))
+    )
+    spots = pd.DataFrame(readings.position_m).assign(sensor=readings.sensor)
+    heightless = layout.channels[0].z is None and not settings.sensor_heights
+    heightless = heightless and spots.drop_duplicates().duplicated([0, 1]).any()  # one above another
+    if heightless or (layout.heights_by_row and len(settings.sensor_heights) != len(numbers)):
+        listed = ", ".join(repr(names[number]) for number in in_order)
+        raise InputError(f"needs a height for each of the sensors {listed}; give them with --sensor-heights")
+    if layout.heights_by_row:
+        readings.position_m[:, 2] += pd.Series(settings.sensor_heights, in_order)[readings.sensor].to_numpy()
+    return readings, names
 
 
 def _numbered_from_the_floor_up(readings: Readings, names: list[str]) -> tuple[Readings, list[str]]:

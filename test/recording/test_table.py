@@ -118,6 +118,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path, start):
     ("text", "options"),
     [
         ("t,x,y,z,sensor,ppm\n0,1,2,.9,s10,7\n0,1,2,.3,s2,5\n1,3,4,.3,s2,6\n1,3,4,.9,S10,8", {}),
+        ("t,x,y,sensor,c\n0,1,2,10,7\n0,1,2,9,5\n1,3,4,9,6\n1,3,4,10,8", {"sensor_heights": (0.3, 0.9)}),
         ("t,x,y,ppm_0.3m,ppm_90cm\n0,1,2,5,7\n1,3,4,6,8", {}),
         ("t,x,y,c_z0.9,c_z0.3\n0,1,2,7,5\n1,3,4,8,6", {}),
         ("t,x,y,z_low,z_high,mq3_low,mq3_high\n0,1,2,.3,.9,5,7\n1,3,4,.3,.9,6,8", {}),
@@ -142,6 +143,12 @@ def test_unnamed_sensors_are_told_apart_but_one_moving_sensor_stays_one(read):
     assert sensors((t, t / 10, z) for t in range(15) for z in (0.3, 0.9)).tolist() == [0, 1] * 15
     assert sensors((t, t // 10, 1) for t in range(30)) is None
     assert sensors((t, t / 10, t % 2) for t in range(30)) is None
+
+
+def test_numbered_stops_are_not_taken_for_sensors(read):
+    recording = read("station,x,y,z,c\n" + "\n".join(f"{i},{i},0,0,1" for i in range(20)))
+    assert recording.readings.sensor is None
+    assert "ignored the sensor column" in recording.notes[0]
 
 
 def test_readings_faster_than_the_clock_are_spread_over_its_ticks(read):
@@ -196,6 +203,7 @@ def test_rows_left_out_are_counted_by_cause_and_line(read):
         ("x,y,z,height,c\n1,2,3,4,5", "'z', 'height'.*--z-column", {"z_column": "height"}),
         ("rechts,y,z,c\n1,2,3,4", "'rechts'.*--x-column", {"x_column": "rechts"}),
         ("x,y,c1,c2\n1,2,3,4", "'c1', 'c2'.*--sensor-heights", {"sensor_heights": (0.3, 0.9)}),
+        ("x,y,sensor,c\n1,2,b,4\n1,2,a,4", "'a', 'b'.*--sensor-heights", {"sensor_heights": (0.3, 0.9)}),
         ("x_cm,y_cm,z,c\n1,2,3,4", "'z' states no unit.*--length-unit", {"length_unit": "cm"}),
         ("x,y,z,c,ws,wd\n1,2,3,4,1,90", "'wd'.*--wind-convention", {"wind_convention": "upwind"}),
         (stamped(21, 22, 20, header="T"), "'T' goes up and down.*--time-column", {"time_column": "T"}),

@@ -77,7 +77,8 @@ const overTime = (colour, metres) => ({
   ]),
 });
 const progress = [overTime(ink.estimate, ({ radius }) => radius)];
-if (scene.truth) progress.unshift(overTime(ink.truth, ({ xyz }) => Math.hypot(...xyz.map((v, i) => v - scene.truth[i]))));
+const error = ({ xyz }) => Math.hypot(...xyz.map((value, axis) => value - scene.truth[axis]));
+if (scene.truth) progress.unshift(overTime(ink.truth, error));
 
 function drawCharts(moment) {
   byId("maps").querySelectorAll("canvas").forEach((canvas, index) => drawMap(canvas, mapImages[index], moment));

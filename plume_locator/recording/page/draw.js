@@ -64,7 +64,8 @@ function sketch(canvas) {
 }
 
 // Multiples of a round step that lie between two values.
-function roundTicks(from, to, roughStep, steps = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(roughStep)))) {
+function roundTicks(from, to, roughStep, steps) {
+  steps ??= [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(roughStep)));
   const step = steps.find((candidate) => candidate >= roughStep) ?? roughStep;
   const first = Math.ceil(from / step - 1e-6);
   const count = Math.floor(to / step + 1e-6) - first + 1;
@@ -75,8 +76,8 @@ function timeLabel(t) {
   if (!scene.timed) return Math.round(t).toLocaleString("en");
   const seconds = Math.round(t);
   const pad = (value) => String(Math.floor(value)).padStart(2, "0");
-  const minutes = scene.end < 3600 ? Math.floor(seconds / 60) : `${Math.floor(seconds / 3600)}:${pad((seconds / 60) % 60)}`;
-  return `${minutes}:${pad(seconds % 60)}`;
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60)];
+  return `${scene.end < 3600 ? minutes : `${hours}:${pad(minutes % 60)}`}:${pad(seconds % 60)}`;
 }
 
 // What the search knew at time t.

@@ -55,7 +55,8 @@ function onDrag(element, handle) {
 }
 
 const KEYS = {
-  ArrowLeft: [-0.1, 0], ArrowRight: [0.1, 0], ArrowUp: [0, -0.1], ArrowDown: [0, 0.1], "+": [0, 0, 1.2], "-": [0, 0, 1 / 1.2],
+  ArrowLeft: [-0.1, 0], ArrowRight: [0.1, 0], ArrowUp: [0, -0.1], ArrowDown: [0, 0.1],
+  "+": [0, 0, 1.2], "-": [0, 0, 1 / 1.2],
 };
 room.onkeydown = (event) => {
   if (!KEYS[event.key] || event.ctrlKey || event.metaKey) return;
@@ -81,7 +82,8 @@ for (const chart of document.querySelectorAll("#traces, #progress")) {
 slider.oninput = seek;
 playButton.onclick = () => (playing ? pause() : play());
 
-document.documentElement.style.setProperty("--palette", `linear-gradient(90deg, ${scene.palette.map((rgb) => `rgb(${rgb})`)})`);
+const stops = scene.palette.map((rgb) => `rgb(${rgb})`);
+document.documentElement.style.setProperty("--palette", `linear-gradient(90deg, ${stops})`);
 if (scene.tracks.length <= MOST_SENSORS_NAMED) {
   scene.tracks.forEach((track, index) => {
     const item = byId("sensors").appendChild(document.createElement("li"));
