@@ -10,7 +10,7 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from plume_locator.nodes.convert import point
-from plume_locator.recording.display import ColourScale, thinned_tracks
+from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
 from plume_locator.search.estimate import Estimate
 from plume_locator.search.readings import Readings
 from plume_locator.search.trace import Step
@@ -33,7 +33,7 @@ def search_markers(
             _listed(
                 header, "bounds", Marker.LINE_LIST, 0.02, _GREY, [] if bounds is None else _edges(bounds)
             ),
-            _readings(header, readings, estimate),
+            _readings(header, above_background(readings), estimate),
             _listed(header, "waypoints", Marker.SPHERE_LIST, 0.06, _BLUE, waypoints),
             _listed(header, "goal", Marker.SPHERE_LIST, 0.16, _BLUE, goal),
             _listed(header, "clusters", Marker.CUBE_LIST, 0.1, _VIOLET, regions),

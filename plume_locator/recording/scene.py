@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plume_locator.recording.display import PALETTE, ColourScale, thinned_tracks
+from plume_locator.recording.display import PALETTE, ColourScale, above_background, thinned_tracks
 from plume_locator.recording.gas_maps import gas_maps
 from plume_locator.search.estimate import Estimate
 from plume_locator.search.readings import Readings
@@ -26,7 +26,7 @@ def build_scene(
     truth_m: ArrayLike | None,
     sensor_names: Sequence[str],
 ) -> dict[str, Any]:
-    gas_seen = estimate.status != "no_gas"
+    readings, gas_seen = above_background(readings), estimate.status != "no_gas"
     box_m = _box_m(readings, bounds, [truth_m, estimate.position if gas_seen else None])
     scale = ColourScale.fit(readings.value, gas_seen)
     timed = readings.t_s is not None
@@ -86,9 +86,8 @@ def _kind(position_m: NDArray[np.float64], box_m: NDArray[np.float64]) -> str:
 
 
 def _ticks(scale: ColourScale) -> list[str]:
-    digits = int(np.clip(np.log10(max(abs(scale.low), abs(scale.high)) / (scale.high - scale.low)) + 3, 3, 9))
     values = scale.value(np.linspace(0, 1, 5))
-    return [f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.{digits}g}" for value in values]
+    return [f"{value:,.0f}" if 10 <= value < 1e6 else f"{value:.2g}" for value in values]
 
 
 def _estimate(estimate: Estimate) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from plume_common.errors import InputError
-from plume_locator.recording.display import ColourScale, thinned_tracks
+from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
 from plume_locator.recording.gas_maps import gas_maps
 from plume_locator.recording.report import describe, write_report
 from plume_locator.search.estimate import Estimate
@@ -64,8 +65,13 @@ def test_thinning_keeps_each_sensors_order_and_highest_reading(sweep):
         assert sweep.value[rows].max() == sweep.value[sweep.sensor == sensor].max()
 
 
+def test_a_sensors_own_background_does_not_colour_its_path(sweep):
+    shifted = replace(sweep, value=sweep.value + 5 * sweep.sensor)
+    assert above_background(shifted).value == pytest.approx(above_background(sweep).value)
+
+
 def test_noise_in_clean_air_is_not_coloured_like_gas():
-    noise = np.random.default_rng(0).normal(1, 0.01, 500)
+    noise = np.random.default_rng(0).normal(0, 0.01, 500)
     assert ColourScale.fit(noise, gas_seen=False).level(noise).max() < 0.25
     scale = ColourScale.fit(noise)
     assert scale.level(scale.value([0, 0.4, 1])) == pytest.approx([0, 0.4, 1])
