@@ -20,7 +20,7 @@ from seg_nodes.image.segment import uniformity
 from seg_nodes.image.settings import METHODS
 from swarm_fcm import PointSet, seed_centres
 
-FIRST_SEED = 2000  # tuning used lower ones
+FIRST_SEED = 3000  # tuning used lower ones
 NOISES = [("gaussian", v) for v in (0.03, 0.05, 0.1, 0.15)] + [
     ("salt and pepper", v) for v in (0.1, 0.2, 0.3)
 ]

@@ -1,4 +1,4 @@
-"""Rank filters over the nearest neighbours, for one plane of an image or a volume."""
+"""Filters over the nearest neighbours, for one plane of an image or a volume."""
 
 import numpy as np
 
@@ -17,6 +17,15 @@ def median(plane: np.ndarray) -> np.ndarray:
     middles = _middle(*_shifted(np.maximum(low, np.minimum(high, below)), -1))
     result = _middle(lows, middles, highs)
     return _middle(*_shifted(result, 0)) if plane.ndim == 3 else result
+
+
+def blur(plane: np.ndarray) -> np.ndarray:
+    """Weights of 1, 2, 1 along each axis, in float32."""
+    plane = plane.astype(np.float32)
+    for axis in range(plane.ndim):
+        before, own, after = _shifted(plane, axis)
+        plane = (before + after + 2 * own) / 4
+    return plane
 
 
 def open_and_close(plane: np.ndarray) -> np.ndarray:

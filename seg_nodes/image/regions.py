@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seg_nodes.image.filters import median
+from seg_nodes.image.filters import blur, median
 from seg_nodes.image.graph import FULL_TOLL
 from seg_nodes.image.groups import Groups
 from seg_nodes.image.merger import BLUR_WIDTH, NOISE_PRICE, Merger
@@ -18,7 +18,8 @@ _OPPONENTS = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], 
 _PROBES = 8192
 _IMPULSE_SHARE = 0.002  # with more lone outliers than this, median filtering comes first
 _IMPULSES_LEFT = 0.05  # of their variance, after that
-_MEDIAN_CORRELATION = 4  # a median makes neighbours alike, so the noise left is stronger than it looks
+_SWAMPED_SHARE = 0.1  # of the variance: with more noise than this, blurring comes first
+_FILTERED_NOISE = 4  # a filter makes neighbours alike, so the noise left is stronger than it looks
 _LEAST_AREA = 4
 _LEAST_AREA_AFTER_IMPULSES = 30  # dense impulses clump, and a median leaves the clumps
 _HOPELESS_SHARE = 0.8  # of the variance: large regions that leave this much are not what the image shows
@@ -49,14 +50,13 @@ def find_regions(
     progress: Callable[[str], None],
 ) -> Regions:
     """With `keep_detail`, only noise is merged away. Without, texture is too, unless little else is left."""
-    impulses = _impulse_variance(pixels, rng)
-    levels = np.stack([median(median(plane)) for plane in pixels.levels]) if impulses else pixels.levels
+    levels, impulses = _calm(pixels, rng)
     basis = _OPPONENTS if len(levels) == 3 else np.eye(1)
     features = np.einsum("ij,j...->i...", basis.astype(np.float32), levels) if len(levels) == 3 else levels
     side = np.count_nonzero(pixels.valid) ** (1 / pixels.valid.ndim)
 
     merger = Merger(features, pixels.valid, smoothing, rng, progress)
-    noise_price = NOISE_PRICE * merger.noise * (_MEDIAN_CORRELATION if impulses else 1)
+    noise_price = NOISE_PRICE * merger.noise * (1 if levels is pixels.levels else _FILTERED_NOISE)
     merger.raise_price(lambda: noise_price)
     detailed = merger.snapshot()
     # Uneven or smooth noise reaches its plateau later.
@@ -101,14 +101,17 @@ def _edge_tolls(features: np.ndarray, weights: np.ndarray, side: float) -> np.nd
     return (1 + (FULL_TOLL - 1) * typical / (typical + squares)).astype(np.uint8)
 
 
-def _impulse_variance(pixels: Pixels, rng: np.random.Generator) -> float:
-    """The variance due to outliers, or 0 unless many pixels stand out from every one of their neighbours."""
-    dimensions = pixels.valid.ndim
-    steps = np.pad(box_steps(2, 1), ((0, 0), (dimensions - 2, 0)))
+def _calm(pixels: Pixels, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """The levels, filtered only if noise would mislead the first merges, and the variance of any impulses."""
+    steps = np.pad(box_steps(2, 1), ((0, 0), (pixels.valid.ndim - 2, 0)))
     values = values_at(pixels.levels, draw_probes(pixels.valid, _PROBES, steps, rng))
-    gaps = np.abs(values[:, 1:] - values[:, :1])
-    low, high = np.quantile(values[:, 0], (0.01, 0.99))
-    ring = np.sort(values[:, 1:], axis=1)
-    texture = ring[:, 5] - ring[:, 2]
-    lone = gaps.min(axis=1) > 2 * texture + 2 * np.median(gaps[:, 0]) + 0.1 * (high - low)
-    return float(np.mean(gaps**2) / 2) if lone.mean() > _IMPULSE_SHARE else 0.0
+    own, ring = values[:, :1], np.sort(values[:, 1:], axis=1)
+    gaps = np.abs(values[:, 1:] - own)
+    roughness = np.median(gaps[:, 0])  # about the deviation of normal noise
+    low, high = np.quantile(own, (0.01, 0.99))
+    stands_alone = gaps.min(axis=1) > 2 * (ring[:, 5] - ring[:, 2] + roughness) + 0.1 * (high - low)
+    if stands_alone.mean() > _IMPULSE_SHARE:
+        return np.stack([median(median(plane)) for plane in pixels.levels]), float(np.mean(gaps**2) / 2)
+    if roughness**2 > _SWAMPED_SHARE * own.var(axis=2).mean():
+        return np.stack([blur(plane) for plane in pixels.levels]), 0.0
+    return pixels.levels, 0.0

@@ -38,9 +38,9 @@ def test_counts_the_classes_of_a_noisy_image_and_numbers_them_from_dark_to_light
     assert result.centers[:, 0] == pytest.approx(100 + 10 * np.arange(count), abs=1.5)
 
 
-def test_the_default_finds_classes_as_far_apart_as_the_noise():
+def test_the_default_finds_classes_closer_together_than_the_noise():
     truth = stripes_and_disc(3)
-    assert np.mean(segment_image(noisy(truth, 1.0)).labels == truth) > 0.98
+    assert np.mean(segment_image(noisy(truth, 1.2)).labels == truth) > 0.98
 
 
 @every_method
