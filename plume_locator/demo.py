@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -74,26 +74,18 @@ def node_commands(settings: SimulatorSettings, folder: Path) -> dict[str, list[s
         path.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
         program = f"from plume_locator.nodes.{name} import main; main()"
         commands[name] = [sys.executable, "-c", program, "--ros-args", "--params-file", str(path)]
-    commands["locator"] += ["-p", "write_report:=false"]  # ours shows the truth too
     return commands
 
 
 @contextmanager
-def running(commands: Mapping[str, list[str]], folder: Path) -> Iterator[Callable[[], None]]:
-    """Start the processes. What this yields raises if one of them has ended."""
+def running(commands: Mapping[str, list[str]], folder: Path) -> Iterator[dict[str, subprocess.Popen]]:
+    """Start the processes, and end them on the way out."""
     processes: dict[str, subprocess.Popen] = {}
-
-    def check() -> None:
-        for name, process in processes.items():
-            if process.poll() is not None:
-                output = (folder / f"{name}.log").read_text(errors="replace").strip()
-                raise InputError(f"{name} ended with code {process.returncode}:\n{output}")
-
     try:
         for name, command in commands.items():
             with (folder / f"{name}.log").open("w") as log:
                 processes[name] = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
-        yield check
+        yield processes
     finally:
         for process in processes.values():
             process.terminate()
@@ -102,6 +94,13 @@ def running(commands: Mapping[str, list[str]], folder: Path) -> Iterator[Callabl
                 process.wait(_EXIT_PATIENCE_S)
             except subprocess.TimeoutExpired:
                 process.kill()
+
+
+def check_alive(processes: Mapping[str, subprocess.Popen], folder: Path) -> None:
+    for name, process in processes.items():
+        if process.poll() is not None:
+            output = (folder / f"{name}.log").read_text(errors="replace").strip()
+            raise InputError(f"{name} ended with code {process.returncode}:\n{output}")
 
 
 def run(
@@ -120,13 +119,14 @@ def run(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the nodes are ended too
     keep_ros_private(folder)
     commands = {**node_commands(settings, folder), **(more_commands or {})}
+    commands["locator"] += ["-p", "write_report:=false"]  # ours shows the truth too
     print(f"Starting {', '.join(commands)} on ROS domain {os.environ['ROS_DOMAIN_ID']}.", file=sys.stderr)
     interval_s = 0.2 if sys.stderr.isatty() else 5.0
     with (
-        running(commands, folder) as check,
+        running(commands, folder) as processes,
         tqdm(bar_format="[{elapsed}] {desc}", mininterval=interval_s, miniters=0, desc="starting") as line,
     ):
-        result = run_search(partial(_show, line), check)
+        result = run_search(partial(_show, line), partial(check_alive, processes, folder))
     return _conclude(settings, Path(result.log_path), report)
 
 

@@ -30,7 +30,11 @@ _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
 
 #: An estimate vaguer than this says too little about where the source stands.
-_KEEP_OUT_RADIUS95_M, _GO_GENTLY_RADIUS95_M = 1.0, 2.0
+_KEEP_OUT_RADIUS95_M, _GO_GENTLY_RADIUS95_M = 1.0, 3.0
+#: Keeping off a wrong estimate stops the search from correcting it, so with a scan we wait for a firm one.
+_KEEP_OUT_WITH_SCAN_RADIUS95_M = 0.25
+#: How far the source is taken to be from its estimate, at least and at most, when going gently.
+_DOUBT_M = (0.6, 1.0)
 
 
 class Follower:
@@ -70,8 +74,9 @@ class Follower:
     def expect_source(self, position_m: tuple[float, float], radius95_m: float) -> None:
         """Keep off the estimated source, which may be too low or too thin for a scan to show."""
         size_m = self._settings.source_radius_m
-        self.obstacles.source_m = (*position_m, size_m) if radius95_m <= _KEEP_OUT_RADIUS95_M else None
-        reach_m = radius95_m + size_m + self._settings.robot_radius_m
+        firm = radius95_m <= (_KEEP_OUT_WITH_SCAN_RADIUS95_M if self._has_scan else _KEEP_OUT_RADIUS95_M)
+        self.obstacles.source_m = (*position_m, size_m) if firm else None
+        reach_m = min(max(radius95_m, _DOUBT_M[0]), _DOUBT_M[1]) + size_m + self._settings.robot_radius_m
         self._gentle_zone_m = (*position_m, reach_m) if radius95_m <= _GO_GENTLY_RADIUS95_M else None
 
     def add_scan(
@@ -190,7 +195,7 @@ class Follower:
         if isinstance(wanted, Outcome):
             self._pilot, self.outcome, wanted = None, wanted, STOP
         linear_m_s, angular_rad_s = wanted
-        if self._gentle_zone_m is not None and not self._has_scan:
+        if self._gentle_zone_m is not None:
             outside_m = math.dist(pose[:2], self._gentle_zone_m[:2]) - self._gentle_zone_m[2]
             linear_m_s = min(linear_m_s, max(GENTLE_M_S, outside_m / _HEADWAY_S))
         # Ramps keep the mast from swaying. Only the safety limit may brake harder.

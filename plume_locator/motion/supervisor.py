@@ -22,7 +22,7 @@ from plume_locator.search.settings import SearchSettings
 from plume_locator.search.warm_up import warm_up
 
 NO_BOUNDS = f"no search area is set; start the locator with bounds:={BOUNDS_FORM}"
-_SHORTEST_LEG_S = 0.5  # so that a waypoint underfoot still brings new readings
+SHORTEST_LEG_S = 0.5  # so that a waypoint underfoot still brings new readings
 #: Further than this from the log's last sample, the robot was moved or its odometry began again.
 _RESUME_NEAR_M = 1.0
 _CLOSE_PATIENCE_S = 4.0
@@ -211,7 +211,7 @@ class Supervisor:
             self._on_a_leg = blocked_radius_m is None
             if blocked_radius_m:
                 search.avoid(waypoint.position_m, blocked_radius_m)
-        return not self._on_a_leg and self._leg_s >= _SHORTEST_LEG_S
+        return not self._on_a_leg and self._leg_s >= SHORTEST_LEG_S
 
     def _leg_result_m(self, waypoint: Waypoint) -> float | None:
         """None while under way, zero on arrival, or else the radius to avoid."""

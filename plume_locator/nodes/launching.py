@@ -1,6 +1,7 @@
 """What the robot, sim and gazebo launch files have in common."""
 
 import os
+import signal
 import tempfile
 import time
 from collections.abc import Mapping
@@ -22,7 +23,7 @@ from plume_locator.sim.stage import graph_parameters
 
 PACKAGE = "plume_locator"
 ROBOT_NODES = ("gas_sensor", "sampler", "locator", "follower")
-_SHORTEST_LIFE_S = 5.0  # a node that dies sooner would only die again
+_SHORTEST_LIFE_S = 30.0  # a node that fails sooner would only fail again
 
 
 def shipped(relative_path: str) -> str:
@@ -95,8 +96,9 @@ def _watched_node(name: str, parameters: dict[str, Any], options: dict[str, Any]
     def on_exit(event: Any, context: LaunchContext) -> Action | None:
         if context.is_shutdown:
             return None
-        crashed = (
-            event.returncode not in (0, EXIT_BAD_INPUT) and time.monotonic() - started_s > _SHORTEST_LIFE_S
+        lived_s = time.monotonic() - started_s
+        crashed = event.returncode == -signal.SIGKILL or (
+            event.returncode not in (0, EXIT_BAD_INPUT, -signal.SIGINT) and lived_s > _SHORTEST_LIFE_S
         )
         if crashed and name in ROBOT_NODES:
             # A restarted locator resumes its mission, but must not begin a new one.
