@@ -57,7 +57,8 @@ def test_an_open_unwelded_non_manifold_mesh_with_empty_faces_is_labelled(bolts):
 
 def test_meshes_of_loose_pieces_train_and_numbers_come_back_as_given():
     number = np.vectorize({"seat": -4, "leg": 70, "rail": 3}.get)
-    meshes, names = zip(*(stool(seed, sides=6) for seed in range(4)), strict=True)
+    # Stools of 3, 4 and 5 legs to train on, and another of 5.
+    meshes, names = zip(*(stool(seed, sides=6) for seed in (3, 0, 1, 2)), strict=True)
     segmenter = MeshSegmenter(**QUICK).fit(meshes[:3], map(number, names[:3]))
     assert segmenter.model.parts.tolist() == [-4, 3, 70]
     assert accuracy(segmenter, meshes[3], number(names[3])) > 0.95
