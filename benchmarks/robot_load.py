@@ -84,7 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=("cpu", "memory"))
     parser.add_argument("--seconds", type=int, default=120, help="for cpu")
-    parser.add_argument("--hours", type=int, default=8, help="for memory")
+    parser.add_argument("--hours", type=int, default=1, help="for memory")
     arguments = parser.parse_args()
     if arguments.measure == "cpu":
         measure_cpu(arguments.seconds)

@@ -32,6 +32,7 @@ class Obstacles:
         self._bumps: Points = np.empty((0, 2))
         self._cliffs: Points = np.empty((0, 2))
         self._mapped: Points = np.empty((0, 2))
+        self._tree: cKDTree | None = None
         self._changed()
 
     def set_bounds(self, bounds: Bounds | None) -> None:
@@ -121,7 +122,7 @@ class Obstacles:
 
     def _changed(self) -> None:
         self._points: Points = np.vstack([self._seen[:, :2], self._bumps, self._cliffs, self._mapped])
-        self._tree: cKDTree | None = None
+        self._tree = None
 
 
 def _directions(bearings_rad: NDArray) -> Points:

@@ -48,9 +48,8 @@ class FollowerNode(ManagedNode):
         self._stops_to_send = _STOPS_SENT
         self._reported_detail = ""
 
-        self._velocity = self.create_publisher(
-            TwistStamped if settings.stamped_velocity else Twist, VELOCITY_TOPIC, 10
-        )
+        self._velocity_type = TwistStamped if settings.stamped_velocity else Twist
+        self._velocity = self.create_publisher(self._velocity_type, VELOCITY_TOPIC, 10)
         self._status = self.create_publisher(DriveStatus, "drive_status", 10)
         self.create_subscription(PoseStamped, "pose", self._on_pose, NEWEST)
         self.create_subscription(PoseStamped, "waypoint", self._on_waypoint, LATCHED)
@@ -109,7 +108,7 @@ class FollowerNode(ManagedNode):
         self._wiring_problem = self._surroundings.scan_problem()
         if not (self._settings.use_nav2 or self._velocity.get_subscription_count()):
             self._wiring_problem = (
-                f"nothing takes {self._velocity.msg_type.__name__} on {self._velocity.topic_name}; "
+                f"nothing takes {self._velocity_type.__name__} on {self._velocity.topic_name}; "
                 "start the robot's driver, remap that topic, or change stamped_velocity"
             )
         if time.monotonic() - self._pose_heard_s > self._settings.stale_after_s:

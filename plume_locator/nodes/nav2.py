@@ -87,7 +87,7 @@ class Nav2Pilot:
         length_m = math.hypot(*step_m)
         aim_m = here_m + step_m * (max(_SHORTEST_STEP_M / length_m, 1) if length_m > ARRIVAL_M else 1)
         end_m = route_or_wait(obstacles, here_m, aim_m)[-1]
-        self._answer = self._nav2.send(Transform.planar(*end_m, math.atan2(step_m[1], step_m[0])))
+        self._answer = self._nav2.send(Transform.planar(end_m[0], end_m[1], math.atan2(step_m[1], step_m[0])))
         self._shortfall_m = math.dist(end_m, aim_m)
         self._time_left_s = 2 * leg_timeout_s(length_m, self._settings.speed_m_s)
         self._least_depth_m = min(obstacles.robot_radius_m, float(obstacles.depth_m(here_m)) - 0.02)

@@ -73,13 +73,10 @@ class SimulatorNode(ManagedNode):
         robot = SolidRobot(self._scenario, furnish(self._scenario, self._settings.furniture))
         self._kobuki = SimulatedKobuki(self, self._settings, robot)
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
-        for name, message_type, topic in (
-            ("follower", DriveStatus, "drive_status"),
-            ("sampler", Samples, "samples"),
-        ):
-            self.create_subscription(
-                message_type, topic, lambda message, name=name: self._on_peer(name, message.header.stamp), 1
-            )
+        self.create_subscription(
+            DriveStatus, "drive_status", lambda m: self._on_peer("follower", m.header.stamp), 1
+        )
+        self.create_subscription(Samples, "samples", lambda m: self._on_peer("sampler", m.header.stamp), 1)
         wall_timer(self, self._step_s / self._settings.real_time_factor, self._step)
 
     def _step(self) -> None:

@@ -76,7 +76,7 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
     outlines_m = [box((low_m + high_m) / 2, high_m - low_m + 2 * WALL_GAP_M)]
     cylinders_m = [(*scenario.source_m[:2], SOURCE_RADIUS_M)]
     for _ in range(100 * pieces):  # a small room may not hold them all
-        x, y = rng.uniform(low_m, high_m)
+        x, y = low_m + rng.random(2) * (high_m - low_m)
         size_m, kind = (rng.uniform(0.6, 2.0), rng.uniform(0.4, 0.9)), rng.choice(["cabinet", "table", "bin"])
         reach_m = size_m[1] / 2 if kind == "bin" else math.hypot(*size_m) / 2
         nearest_m = min(math.dist((x, y), place_m[:2]) for place_m in (scenario.start_m, scenario.source_m))
@@ -87,7 +87,7 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
         if kind == "cabinet":
             outlines_m.append(corners_m)
         else:
-            cylinders_m += [(x, y, reach_m)] if kind == "bin" else [(*leg_m, 0.025) for leg_m in corners_m]
+            cylinders_m += [(x, y, reach_m)] if kind == "bin" else [(a, b, 0.025) for a, b in corners_m]
     return Room(outlines_m, cylinders_m)
 
 
