@@ -20,11 +20,11 @@ _HEADWAY_S = 0.8
 _SLOW_GAP_M, _STOP_GAP_M = 0.06, 0.02
 _CREEP_M_S = 0.05
 _ACCELERATION_M_S2, _BRAKING_M_S2 = 0.5, 0.8
+_SURE_BRAKING_M_S2 = 0.3  # half of what a Kobuki with its acceleration limiter manages
 _LONGEST_STEP_S = 0.25
 
 GENTLE_M_S = 0.1
 _BACK_OFF_M, _LONGEST_BACK_OFF_S = 0.12, 3.5
-_MOST_BUMPS_PER_LEG = 4
 _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
 _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
@@ -177,7 +177,7 @@ class Follower:
         x, y, yaw = self._back_off_from = self._back_off_from or pose
         retreat_m = (x - pose[0]) * math.cos(yaw) + (y - pose[1]) * math.sin(yaw)
         self._back_off_left_s = self._back_off_left_s - dt_s if retreat_m < _BACK_OFF_M else 0.0
-        if self._bumps >= _MOST_BUMPS_PER_LEG and self._pilot is not None:
+        if self._pilot is not None and self._bumps >= self._pilot.most_bumps:
             self._pilot, self.outcome = None, Outcome(BLOCKED_RADIUS_M, "the robot keeps bumping into things")
         behind_m = self.obstacles.free_run_m((pose[0], pose[1], pose[2] + math.pi), _STOP_GAP_M)
         # Getting off the switch comes first, and the robot has just come from there.
@@ -206,7 +206,8 @@ class Follower:
         return min(linear_m_s, self._safe_speed_m_s(pose)) if linear_m_s else 0.0, angular_rad_s
 
     def _safe_speed_m_s(self, pose: Pose) -> float:
-        speed_m_s = self.obstacles.free_run_m(pose, _SLOW_GAP_M) / _HEADWAY_S
+        run_m = self.obstacles.free_run_m(pose, _SLOW_GAP_M)
+        speed_m_s = min(run_m / _HEADWAY_S, math.sqrt(2 * _SURE_BRAKING_M_S2 * run_m))
         if speed_m_s < _CREEP_M_S:
             return min(_CREEP_M_S, self.obstacles.free_run_m(pose, _STOP_GAP_M) / _HEADWAY_S)
         return speed_m_s

@@ -47,6 +47,9 @@ class CannotDrive(Exception):
 
 
 class Pilot(Protocol):
+    #: The waypoint is given up after this many bumper, cliff or wheel-drop events.
+    most_bumps: int
+
     def step(self, dt_s: float, pose: Pose, obstacles: Obstacles) -> Command | Outcome | None:
         """The next command, the end of the leg, or None while something else does the driving."""
 
@@ -56,6 +59,8 @@ class Pilot(Protocol):
 
 class RoutePilot:
     """Follows a route, and finds another when something turns up on it."""
+
+    most_bumps = 4
 
     def __init__(self, goal_m: tuple[float, float], settings: FollowerSettings) -> None:
         self._goal_m = np.array(goal_m)

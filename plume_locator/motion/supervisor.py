@@ -93,7 +93,7 @@ class Supervisor:
 
     def stop(self, outcome: str = "stopped") -> None:
         self._require_search()
-        self._ending = outcome
+        self._ending, self._may_resume = outcome, False
         self.progress.state, self.progress.detail = "waiting", "finishing"
         self._note("stopped")
 

@@ -11,7 +11,8 @@ from typing import Any
 import yaml
 from ament_index_python import get_package_share_path
 from launch import Action, LaunchContext
-from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.actions import DeclareLaunchArgument, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessIO
 from launch_ros.actions import Node
 
 from plume_common.cli import EXIT_BAD_INPUT
@@ -70,6 +71,9 @@ def start_nodes(
     }
     parameters["locator"].update(given(context, "autostart"))
     actions = [_watched_node(name, values, options) for name, values in parameters.items()]
+    if "simulator" in parameters:
+        simulator = actions.pop(list(parameters).index("simulator"))
+        actions = [_once_it_speaks(simulator, actions), simulator]
     if given(context, "rviz").get("rviz"):
         rviz_arguments = ["-d", shipped("config/plume.rviz")]
         actions.append(Node(package="rviz2", executable="rviz2", arguments=rviz_arguments, **options))
@@ -87,6 +91,16 @@ def start_simulation(context: LaunchContext, shipped_file: str, *argument_names:
     for node in ROBOT_NODES:
         parameters[node] = {**configured(context, node, shipped_file), **parameters[node]}
     return start_nodes(context, parameters)
+
+
+def _once_it_speaks(simulator: Action, actions: list[Action]) -> Action:
+    """Started together with the simulator, the robot's nodes would first complain of missing hardware."""
+    waiting = [actions]
+
+    def release(_: Any) -> list[Action] | None:
+        return waiting.pop() if waiting else None
+
+    return RegisterEventHandler(OnProcessIO(target_action=simulator, on_stdout=release, on_stderr=release))
 
 
 def _watched_node(name: str, parameters: dict[str, Any], options: dict[str, Any]) -> Action:

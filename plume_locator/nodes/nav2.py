@@ -50,6 +50,8 @@ class Nav2:
 
 
 class Nav2Pilot:
+    most_bumps = 1  # Nav2 does not know the spot, and would take the same path again
+
     def __init__(self, nav2: Nav2, goal_m: tuple[float, float], settings: FollowerSettings) -> None:
         self._nav2, self._goal_m, self._settings = nav2, np.array(goal_m), settings
         self._answer: Future | None = None

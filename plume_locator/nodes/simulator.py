@@ -65,6 +65,7 @@ class SimulatorNode(ManagedNode):
             self.create_subscription(Odometry, "ground_truth", self._on_ground_truth, BEST_EFFORT)
         else:
             self._run_own_robot()
+        self.get_logger().info(f"simulating seed {settings.seed}, with the Arduino on {settings.port}")
 
     def close(self) -> None:
         self._board.unplug()

@@ -171,6 +171,14 @@ def test_a_mission_that_broke_off_is_resumed_and_drives_on_only_if_nothing_chang
     assert (after.progress.state, after.progress.log_path) == (state, before.progress.log_path)
 
 
+def test_a_stop_before_the_first_sample_also_stops_a_resume(tmp_path):
+    Bench(tmp_path).under_way().crash()
+    after = Bench(tmp_path, autostart=True)
+    after.supervisor.stop()
+    after.until(lambda: after.t_s > 120 and after.progress.state == "finished")
+    assert after.progress.waypoints == 0 and not after.progress.log_path
+
+
 def test_a_mission_ended_by_ctrl_c_is_not_resumed(tmp_path):
     before = Bench(tmp_path).under_way()
     before.supervisor.close()
