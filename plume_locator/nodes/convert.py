@@ -24,8 +24,9 @@ def optional_type(module: str, name: str) -> Any:
 
 
 def stamp(t_s: float) -> Time:
-    sec, nanosec = divmod(round(t_s * 1e9), 10**9)
-    return Time(sec=sec, nanosec=nanosec)
+    # Whole seconds are split off first: `t_s * 1e9` would lose the last bit of a present-day time.
+    carry, nanosec = divmod(round(t_s % 1 * 1e9), 10**9)
+    return Time(sec=int(t_s // 1) + carry, nanosec=nanosec)
 
 
 def point(position_m: Iterable[float]) -> Point:

@@ -2,7 +2,6 @@
 
 import time
 
-import numpy as np
 from geometry_msgs.msg import Vector3Stamped
 from plume_interfaces.msg import Samples, SearchStatus
 from rclpy.clock import Clock, ClockType
@@ -12,9 +11,9 @@ from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.nodes.convert import LATCHED, point, stamp
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.playback import Playback
+from plume_locator.recording.playback import Batch, Playback
 from plume_locator.recording.settings import ReplaySettings
-from plume_locator.search.readings import Readings
+from plume_locator.recording.stream import stream_from
 from plume_locator.sensing.geometry import seconds
 
 _TICK_S = 0.02
@@ -31,7 +30,7 @@ class ReplayNode(ManagedNode):
         recording = load_recording(settings.recording, settings)
         for note in recording.notes:
             self.get_logger().warning(note)
-        self._playback = Playback(recording.readings, most_ahead=_QUEUE // 2)
+        self._playback = Playback(recording.stream or stream_from(recording.readings), most_ahead=_QUEUE // 2)
         self._frame_id = recording.frame_id or "odom"
         self._status: SearchStatus | None = None
         self._status_heard_s = self._ticked_s = time.monotonic()
@@ -57,29 +56,31 @@ class ReplayNode(ManagedNode):
             return
         self.get_logger().info(f"replaying {self._settings.recording}", once=True)
         taken_s = seconds(self._status.last_sample)
-        for readings in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
-            self._publish(readings)
+        for batch in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
+            self._publish(batch)
         if self._playback.is_over(taken_s):
             self.get_logger().info("the locator has the whole recording", once=True)
             if self._settings.loop:
                 self._playback.rewind()
 
-    def _publish(self, readings: Readings) -> None:
-        assert readings.t_s is not None and readings.sensor is not None and readings.saturated is not None
-        header = Header(stamp=stamp(readings.t_s[0]), frame_id=self._frame_id)
-        if readings.wind_m_s is not None and np.isfinite(readings.wind_m_s[0]).all():
-            wind = Vector3Stamped(header=header)
-            wind.vector.x, wind.vector.y = readings.wind_m_s[0].tolist()
+    def _publish(self, batch: Batch) -> None:
+        for t_s, velocity_m_s in batch.winds:
+            wind = Vector3Stamped(header=self._header(t_s))
+            wind.vector.x, wind.vector.y = map(float, velocity_m_s)
             self._wind.publish(wind)
+        times_s, positions_m, ppm, sensors, saturated = zip(*batch.readings, strict=True)
         samples = Samples(
-            header=header,
-            sensor=readings.sensor.tolist(),
-            position=[point(position_m) for position_m in readings.position_m],
-            ppm=readings.value.tolist(),
-            saturated=readings.saturated.tolist(),
-            robot=point((*readings.position_m[:, :2].mean(axis=0), 0.0)),
+            header=self._header(times_s[0]),
+            sensor=sensors,
+            position=[point(position_m) for position_m in positions_m],
+            ppm=ppm,
+            saturated=list(saturated),
+            robot=point((*positions_m[0][:2], 0.0)),
         )
         self._samples.publish(samples)
+
+    def _header(self, t_s: float) -> Header:
+        return Header(stamp=stamp(t_s), frame_id=self._frame_id)
 
 
 def main() -> None:

@@ -24,10 +24,11 @@ def read_bag(path: Path, settings: RecordingSettings) -> Recording:
     finite = [item for item in stream if _is_finite(item)]
     if len(finite) < len(stream):
         notes.append(f"left out {counted(len(stream) - len(finite), 'reading')} that held NaN or infinity")
-    readings = readings_from(mission.cut(finite, notes) if mission else finite, keep_all=mission is None)
+    stream = mission.cut(finite, notes) if mission else finite
+    readings = readings_from(stream, keep_all=mission is None)
     if not len(readings):
         raise InputError("; ".join(["holds no usable gas reading", *notes, "record it again"]))
-    recording = Recording(readings, notes=notes, frame_id=frame_id)
+    recording = Recording(readings, notes=notes, frame_id=frame_id, stream=stream)
     return replace(recording, bounds=mission.bounds, steps=mission.steps) if mission else recording
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from plume_common.errors import InputError
 from plume_locator.recording.recording import Recording
 from plume_locator.recording.settings import RecordingSettings
+from plume_locator.recording.stream import Wind
 
 
 def load_recording(path: str | Path, settings: RecordingSettings | None = None) -> Recording:
@@ -20,7 +21,8 @@ def load_recording(path: str | Path, settings: RecordingSettings | None = None) 
         raise InputError(f"{path}: {error}") from None
     if settings.use_wind:
         return recording
-    return replace(recording, readings=replace(recording.readings, wind_m_s=None))
+    stream = [item for item in recording.stream if not isinstance(item, Wind)]
+    return replace(recording, readings=replace(recording.readings, wind_m_s=None), stream=stream)
 
 
 def _read(path: Path, settings: RecordingSettings) -> Recording:

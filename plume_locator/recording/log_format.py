@@ -96,7 +96,8 @@ def read_records(path: Path) -> Iterator[Record | None]:
 def read_mission_log(path: Path) -> Recording:
     mission = read_header(path)
     records = list(read_records(path))
-    readings = readings_from(_used(records))
+    stream = _used(records)
+    readings = readings_from(stream)
     if not len(readings):
         raise InputError("holds no readings; the mission ended before its first sample")
     notes = []
@@ -105,7 +106,7 @@ def read_mission_log(path: Path) -> Recording:
     if not any(isinstance(record, End) for record in records):
         notes.append("the mission was cut off, or is still running")
     steps = [record for record in records if isinstance(record, Step)]
-    return Recording(readings, mission.bounds, steps, notes, frame_id=mission.frame_id)
+    return Recording(readings, mission.bounds, steps, notes, frame_id=mission.frame_id, stream=stream)
 
 
 def _used(records: list[Record | None]) -> list[Reading | Wind]:

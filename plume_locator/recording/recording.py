@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from plume_locator.recording.stream import Reading, Wind
 from plume_locator.search.estimate import Point
 from plume_locator.search.readings import Readings
 from plume_locator.search.trace import Step
@@ -17,6 +18,8 @@ class Recording:
     notes: list[str] = field(default_factory=list)  # what was left out or assumed; show them to the user
     sensor_names: list[str] = field(default_factory=list)  # by sensor number, where the file names them
     frame_id: str = ""
+    #: For a log or bag, what `readings` were collected from.
+    stream: list[Reading | Wind] = field(default_factory=list, repr=False)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,9 +1,12 @@
 """Readings one at a time, as a live search gets them, and their collection into columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from plume_locator.search.estimate import Point
+import numpy as np
+
+from plume_common.errors import InputError
+from plume_locator.search.estimate import Point, as_point
 from plume_locator.search.history import History
 from plume_locator.search.readings import Readings
 
@@ -37,3 +40,15 @@ def readings_from(stream: Iterable[Reading | Wind], *, keep_all: bool = False) -
         else:
             history.add(*item)
     return history.readings()
+
+
+def stream_from(readings: Readings) -> Iterator[Reading | Wind]:
+    """A table's readings as if they came live, one second late: to ROS, a stamp of zero means "none"."""
+    if readings.t_s is None:
+        raise InputError("the recording has no times to replay it by; use `plume-locator locate` on it")
+    for row, t_s in enumerate((readings.t_s + 1).tolist()):
+        if readings.wind_m_s is not None and np.isfinite(readings.wind_m_s[row]).all():
+            yield Wind(t_s, tuple(readings.wind_m_s[row].tolist()))
+        sensor = 0 if readings.sensor is None else int(readings.sensor[row])
+        saturated = readings.saturated is not None and bool(readings.saturated[row])
+        yield Reading(t_s, as_point(readings.position_m[row]), float(readings.value[row]), sensor, saturated)

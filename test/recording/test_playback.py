@@ -5,28 +5,33 @@ import pytest
 
 from plume_common.errors import InputError
 from plume_locator.recording.playback import Playback
+from plume_locator.recording.stream import Reading, Wind, stream_from
 
 
-def test_readings_come_in_batches_when_they_are_due(sweep):
-    batches = Playback(sweep, most_ahead=100).advance(1.2, taken_s=0)
-    assert [batch.t_s.tolist() for batch in batches] == [[100, 100], [100.5, 100.5], [101, 101]]
+def test_readings_come_in_batches_when_they_are_due_and_winds_keep_their_stamps():
+    low, high, later, last = (Reading(t_s, (0, 0, 1), 5.0, 0, False) for t_s in (1.0, 1.0, 1.5, 3.0))
+    wind = Wind(1.2, (1, 2))
+    playback = Playback([low, high, wind, later, last], most_ahead=100)
+    assert playback.advance(1.0, taken_s=0) == [([], [low, high]), ([wind], [later])]
 
 
 def test_playback_waits_for_a_slow_listener_and_loses_nothing(sweep):
-    playback = Playback(sweep, most_ahead=50)
+    playback = Playback(stream_from(sweep), most_ahead=50)
     batches = playback.advance(1e6, taken_s=0)
     assert len(batches) == 50 and playback.advance(1, taken_s=0) == []
-    while not playback.is_over(batches[-1].t_s[0]):
-        batches += playback.advance(0, batches[-1].t_s[0])
-    np.testing.assert_array_equal(np.concatenate([batch.value for batch in batches]), sweep.value)
+    while not playback.is_over(taken_s := batches[-1].readings[0].t_s):
+        batches += playback.advance(0, taken_s)
+    assert [reading.ppm for batch in batches for reading in batch.readings] == sweep.value.tolist()
     playback.rewind()
-    assert playback.advance(0, batches[-1].t_s[0])[0].t_s[0] == 100
+    assert playback.advance(0, taken_s) == batches[:1]
 
 
 def test_a_table_that_starts_at_zero_gets_stamps_that_do_not(sweep):
-    assert Playback(replace(sweep, t_s=sweep.t_s - 100, sensor=None), 9).advance(0, 0)[0].t_s[0] == 1
+    table = replace(sweep, t_s=sweep.t_s - 100, sensor=None, saturated=None, wind_m_s=np.ones((800, 2)))
+    wind, reading, *_ = stream_from(table)
+    assert (wind, reading.t_s, reading.sensor) == ((1, (1, 1)), 1, 0)
 
 
 def test_a_table_without_times_is_refused(sweep):
     with pytest.raises(InputError, match=r"no times.*plume-locator locate"):
-        Playback(replace(sweep, t_s=None), 9)
+        list(stream_from(replace(sweep, t_s=None)))

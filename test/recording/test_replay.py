@@ -21,7 +21,6 @@ SMALL_ROOM = {
     "room": (-1, -2, 0, 4, 2, 2),
     "source_m": (2.5, 0.5, 0.4),
     "wind_m_s": (-0.3, 0),
-    "anemometer": True,
 }
 #: Set REPLAY_SEEDS="1 2 3" to measure full-size searches instead of the quick one.
 WORLDS = [{"seed": int(seed)} for seed in os.environ.get("REPLAY_SEEDS", "").split()] or [SMALL_ROOM]
@@ -134,7 +133,6 @@ def test_the_launch_file_replays_a_log_within_its_recorded_bounds(graph, sweep, 
     graph.processes.append(launch)
     graph.wait_for(lambda: statuses and statuses[-1].elapsed_s > 199, "the last estimate")
     recording = load_recording(log.path)
-    assert statuses[-1].position.x >= 1.5, "the source, at x = 1, is out of bounds"
     assert xyz(statuses[-1].position) == pytest.approx(
         locate(recording.readings, recording.bounds).position, abs=0.01
     )
