@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 from pathlib import Path
 
 from geometry_msgs.msg import Vector3Stamped
@@ -74,10 +75,8 @@ class SimulatorNode(ManagedNode):
         robot = SolidRobot(self._scenario, furnish(self._scenario, self._settings.furniture))
         self._kobuki = SimulatedKobuki(self, self._settings, robot)
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
-        self.create_subscription(
-            DriveStatus, "drive_status", lambda m: self._on_peer("follower", m.header.stamp), 1
-        )
-        self.create_subscription(Samples, "samples", lambda m: self._on_peer("sampler", m.header.stamp), 1)
+        self.create_subscription(DriveStatus, "drive_status", partial(self._on_peer, "follower"), 1)
+        self.create_subscription(Samples, "samples", partial(self._on_peer, "sampler"), 1)
         wall_timer(self, self._step_s / self._settings.real_time_factor, self._step)
 
     def _step(self) -> None:
@@ -103,14 +102,14 @@ class SimulatorNode(ManagedNode):
             message.vector.x, message.vector.y = float(ahead_m_s - speed_m_s), float(left_m_s)
             self._anemometer.publish(message)
 
-    def _on_peer(self, name: str, reached: object) -> None:
-        self._pacer.reached(name, seconds(reached), time.monotonic())
+    def _on_peer(self, name: str, message: DriveStatus | Samples) -> None:
+        self._pacer.reached(name, seconds(message.header.stamp), time.monotonic())
 
     def _on_search_status(self, status: SearchStatus) -> None:
         self._pacer.searching, self._pacer.planning = status.state == SearchStatus.RUNNING, status.planning
         if self._pacer.searching and self._search_state != status.state:
             self._pacer.reached("locator", self._t_s, time.monotonic())  # it took no samples while it waited
-        self._on_peer("locator", status.last_sample)
+        self._pacer.reached("locator", seconds(status.last_sample), time.monotonic())
         ended = status.state == SearchStatus.FINISHED != self._search_state
         self._search_state = status.state
         if ended and math.isfinite(status.radius95_m) and self._scenario.release_ppm_m3_s:

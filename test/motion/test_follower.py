@@ -107,7 +107,7 @@ def test_keeps_off_the_estimated_source_and_goes_gently_near_it_without_a_scan()
     trace = np.vstack([drive(driving, (4, 3)), drive(driving, (7, 3))])
     distances_m = np.hypot(*(trace[:, :2] - (4, 3)).T)
     assert driving.robot.contacts == [] and 0.35 < distances_m.min() < 0.6
-    assert trace[distances_m < 0.5, 2].max() <= GENTLE_M_S + 0.01
+    assert trace[distances_m < 0.75, 2].max() <= GENTLE_M_S + 0.01
 
 
 @settings(max_examples=6)
