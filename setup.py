@@ -27,6 +27,7 @@ setup(
         "scipy>=1.11",
         "numba>=0.59",
         "scikit-learn>=1.4",
+        "threadpoolctl>=3.1",
         "pandas>=2.1",
         "python-dateutil>=2.8",
         "openpyxl>=3.1",

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Collection
+from typing import Any
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
@@ -18,6 +19,16 @@ from plume_common.errors import InputError
 from plume_common.settings import SettingsT, definitions
 
 _SIGNAL_POLL_S = 0.1
+
+
+def _report_unless_interrupted(kind: type[BaseException], *details: Any) -> None:
+    if not issubclass(kind, KeyboardInterrupt):
+        sys.__excepthook__(kind, *details)
+
+
+# Set on import: launch may interrupt a node that is still loading Numba, and that traceback would bury the
+# one line in which a sibling says why the launch is ending.
+sys.excepthook = _report_unless_interrupted
 
 
 class ManagedNode(Node):

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
     from plume_locator.recording.recording import Recording
     from plume_locator.search.estimate import Estimate
 
-_MEANINGS = {"found": "", "uncertain": " (gas, but no firm source)", "no_gas": " (nothing rose above the noise)"}
+_MEANINGS = {
+    "found": "",
+    "uncertain": " (gas, but no firm source)",
+    "no_gas": " (nothing rose above the noise)",
+}
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--survey", type=Path, metavar="FILE", help="Take each waypoint's reading from this table's nearest row."
+        "--survey",
+        type=Path,
+        metavar="FILE",
+        help="Take each waypoint's reading from this table's nearest row.",
     )
     output.add_output_arguments(parser)
     for group in (SearchSettings, SimSettings, RecordingSettings):
@@ -57,7 +60,9 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     from plume_locator.sim.survey import Survey
 
     if settings.strategy == "surge_cast":
-        raise InputError("surge_cast cannot run on a survey, which has no gusts to follow; pick another strategy")
+        raise InputError(
+            "surge_cast cannot run on a survey, which has no gusts to follow; pick another strategy"
+        )
     survey = Survey(output.open_recording(arguments.survey, arguments).readings)
     search = survey.new_search(settings)
     with _progress(search) as show:

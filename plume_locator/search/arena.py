@@ -10,6 +10,7 @@ from plume_common.errors import InputError
 
 WALL_GAP_M = 0.3
 FLOOR_GAP_M = 0.15  # for a flyer, also from the ceiling
+MAX_GAP_SHARES = (0.1, 0.1, 0.06)  # of each side, in a small space
 MAX_AVOIDED = 256
 
 
@@ -30,7 +31,7 @@ class Arena:
         self.sensor_heights_m = None if sensor_heights is None else _checked_heights(sensor_heights)
         self.flying = sensor_heights is None
         size_m = self.bounds[1] - self.bounds[0]
-        gap_m = np.minimum([WALL_GAP_M, WALL_GAP_M, FLOOR_GAP_M * self.flying], size_m / 10)
+        gap_m = np.minimum([WALL_GAP_M, WALL_GAP_M, FLOOR_GAP_M * self.flying], size_m * MAX_GAP_SHARES)
         #: The box that waypoints stay in.
         self.low_m, self.high_m = self.bounds[0] + gap_m, self.bounds[1] - gap_m
         self._avoided: deque[tuple[float, ...]] = deque(maxlen=MAX_AVOIDED)

@@ -17,6 +17,10 @@ def as_point(values: ArrayLike) -> Point:
     return x, y, z
 
 
+def round_covariance(radius95_m: float) -> NDArray[np.float64]:
+    return np.eye(3) * (radius95_m / RADIUS95_PER_SIGMA) ** 2
+
+
 @dataclass(frozen=True)
 class Estimate:
     position: Point  # m
@@ -27,8 +31,7 @@ class Estimate:
     @classmethod
     def round(cls, position: ArrayLike, radius95: float, status: Status) -> "Estimate":
         """An estimate that is equally unsure in every direction."""
-        covariance = np.eye(3) * (radius95 / RADIUS95_PER_SIGMA) ** 2
-        return cls(as_point(position), float(radius95), status, covariance)
+        return cls(as_point(position), float(radius95), status, round_covariance(radius95))
 
     def as_dict(self) -> dict[str, Any]:
         return {"position": list(self.position), "radius95_m": self.radius95, "status": self.status}

@@ -9,14 +9,14 @@ from plume_locator.search.history import INTERVAL_S
 from plume_locator.search.readings import Readings
 from plume_locator.search.signal import Signal, extract_signal
 
-MAX_CELLS = 640
+SUSPICION_SIGMAS, CERTAINTY_SIGMAS = 5.0, 9.0  # enough to follow a trace, and enough to report one
+MAX_CELLS = 512
 FINEST_CELL_M = 0.08  # at room scale, beside the strongest readings
 CELL_SHARE_OF_DISTANCE = 0.25  # further out, cells grow with the distance from those readings
 MAX_CELL_DOUBLINGS = 2
 WIND_SECTOR_RAD = np.radians(12)
 HALF_WEIGHT_S = 1.0  # staying in one cell teaches less and less, since errors there persist
 CELL_WEIGHT = 3.0
-FAR_DISCOUNT = 0.0
 MAX_LEARNT_GAINS = 6  # the posterior learns the gains of this many sensors; more take theirs from the pool
 POOL_SIGMAS = 20.0
 GAIN_SHRINKAGE = 0.2
@@ -38,8 +38,12 @@ class Evidence:
     signals: list[Signal]
 
     @property
-    def gas_seen(self) -> bool:
-        return any(signal.gas_seen for signal in self.signals)
+    def gas_suspected(self) -> bool:
+        return any(signal.contrast > SUSPICION_SIGMAS for signal in self.signals)
+
+
+def gas_is_certain(signals: list[Signal]) -> bool:
+    return any(signal.contrast > CERTAINTY_SIGMAS for signal in signals)
 
 
 def sensor_signals(readings: Readings) -> list[Signal]:
@@ -73,7 +77,7 @@ def gather_evidence(readings: Readings, scale: float) -> Evidence:
         position_m=mean(position_m),
         excess=mean(excess),
         floor=mean(floor),
-        weight=CELL_WEIGHT * total_s / (total_s + HALF_WEIGHT_S) * (0.5+np.linalg.norm(mean(position_m)-position_m[np.argmax(excess)],axis=1)/scale/2)**-FAR_DISCOUNT,
+        weight=CELL_WEIGHT * total_s / (total_s + HALF_WEIGHT_S),
         saturated=mean(saturated) > 0.3,
         wind_m_s=None if wind is None else mean(wind),
         sensor=np.rint(mean(sensor)).astype(np.int64),
@@ -114,7 +118,9 @@ def _average_intervals(readings: Readings) -> Readings:
     if len(starts) == len(readings):
         return readings
     if len(starts) < 2:  # stamps that say nothing
-        return Readings(readings.position_m, readings.value, None, None, readings.wind_m_s, readings.saturated)
+        return Readings(
+            readings.position_m, readings.value, None, None, readings.wind_m_s, readings.saturated
+        )
     counts = np.diff(starts, append=len(readings))
 
     def mean(values: NDArray) -> NDArray[np.float64]:
@@ -159,5 +165,7 @@ def _ranks(*columns: NDArray) -> NDArray[np.int64]:
     """Equal rows get equal numbers, counting from 0."""
     rank = np.zeros(len(columns[0]), np.int64)
     for column in columns:
-        rank = np.unique(rank * len(column) + np.unique(column, return_inverse=True)[1], return_inverse=True)[1]
+        rank = np.unique(rank * len(column) + np.unique(column, return_inverse=True)[1], return_inverse=True)[
+            1
+        ]
     return rank

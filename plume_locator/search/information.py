@@ -7,12 +7,16 @@ from plume_locator.search.posterior import Posterior
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.signal import FLOOR_SIGMAS
 from plume_locator.sensing.lag import TYPICAL_RECOVERY_S
+from swarm_fcm.compiled import compiled
 
 HYPOTHESES = 128
-POINTS_PER_LEG = 6
+POINTS_PER_LEG = 8
 MAX_SENSORS_WEIGHED = 3
 LOOK_S = 2.5  # travel time that is worth one reading with unit variance in its logarithm
-STOPPING_S = 1.5
+FIRST_WHIFF_S = 0.3  # until gas is smelt, only the chance of a whiff counts, not its size
+# Errors persist in a place, so this much evidence this near it halves the worth of another look.
+STALE_WEIGHT, NEAR_M = 10.0, 0.3
+STOPPING_S = 1.0
 TURN_RAD_S = 1.2
 NUISANCE_SHARE = 0.3  # worth of learning the plume's shape, which pays off only later
 
@@ -34,10 +38,14 @@ class LegValue:
         self._heading = heading / (np.linalg.norm(heading) + 1e-9)
         chosen = np.linspace(0, len(sensor_offsets_m) - 1, min(len(sensor_offsets_m), MAX_SENSORS_WEIGHED))
         self._offsets_m = sensor_offsets_m[chosen.round().astype(int)]
+        self._look_s = LOOK_S if posterior.evidence.gas_suspected else FIRST_WHIFF_S
         self._speed_m_s = settings.speed_m_s
         self._rows = rng.permutation(len(posterior.sources_m))[:HYPOTHESES]
         sources_m = posterior.sources_m[self._rows]
         self._position_basis = np.linalg.qr(sources_m - sources_m.mean(axis=0))[0].astype(np.float32)
+        self._near_m = NEAR_M * posterior.scale
+        self._cells = np.ascontiguousarray(posterior.evidence.position_m.T / self._near_m)
+        self._weights = posterior.evidence.weight
         signals = [signal for signal in posterior.evidence.signals if len(signal.floor)]
         self._quiet_floor = FLOOR_SIGMAS * np.median([signal.noise for signal in signals])
         self._lagging_floor = max(np.median([signal.floor[-1] for signal in signals]) - self._quiet_floor, 0)
@@ -59,10 +67,30 @@ class LegValue:
         shares = (np.arange(POINTS_PER_LEG) + 0.5) / POINTS_PER_LEG
         points_m = self._robot_m + legs_m[:, None, None] * shares[:, None, None] + self._offsets_m
         # A sensor that is still recovering cannot see weak gas.
-        floors = self._quiet_floor + self._lagging_floor * np.exp(-np.outer(travel_s, shares) / TYPICAL_RECOVERY_S)
+        floors = self._quiet_floor + self._lagging_floor * np.exp(
+            -np.outer(travel_s, shares) / TYPICAL_RECOVERY_S
+        )
         logs = self._posterior.log_readings(
             points_m.reshape(-1, 3), np.repeat(floors, len(self._offsets_m)), self._rows
         )
         deviations = (logs - logs.mean(axis=0)).T.reshape(len(legs_m), -1, len(self._rows))
-        looks = travel_s / (POINTS_PER_LEG * LOOK_S)
-        return deviations * np.sqrt(looks / len(self._rows))[:, None, None]
+        known = _weight_near(points_m.reshape(-1, 3) / self._near_m, self._cells, self._weights)
+        looks = (
+            travel_s[:, None]
+            / (POINTS_PER_LEG * self._look_s)
+            / (1 + known.reshape(len(legs_m), -1) / STALE_WEIGHT)
+        )
+        return deviations * np.sqrt(looks / len(self._rows))[:, :, None]
+
+
+@compiled
+def _weight_near(points: NDArray, cells: NDArray, weights: NDArray) -> NDArray:
+    """How much evidence lies within about a unit of each point."""
+    totals = np.zeros(len(points))
+    for p in range(len(points)):
+        x, y, z, total = points[p, 0], points[p, 1], points[p, 2], 0.0
+        for i in range(len(weights)):
+            squared = (cells[0, i] - x) ** 2 + (cells[1, i] - y) ** 2 + (cells[2, i] - z) ** 2
+            total += weights[i] * max(1 - squared / 2, 0.0)
+        totals[p] = total
+    return totals

@@ -11,7 +11,6 @@ from plume_locator.search.readings import Readings
 from plume_locator.search.signal import MIN_SERIES_LENGTH
 
 MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it
-PARTICLES, SWEEPS = 2048, 10
 
 
 def locate(readings: Readings, bounds: ArrayLike | None = None) -> Estimate:
@@ -22,7 +21,7 @@ def locate(readings: Readings, bounds: ArrayLike | None = None) -> Estimate:
     if not all(np.isfinite(column).all() for column in columns if column is not None):
         raise InputError("a time, position or value is not a finite number; leave such readings out")
     box_m = bounds_around(readings.position_m) if bounds is None else checked_bounds(bounds)
-    return Posterior(readings, box_m, PARTICLES, SWEEPS).estimate(settled=True)
+    return Posterior(readings, box_m, thorough=True).estimate(settled=True)
 
 
 def bounds_around(positions_m: NDArray) -> NDArray[np.float64]:
@@ -34,4 +33,5 @@ def bounds_around(positions_m: NDArray) -> NDArray[np.float64]:
     headroom_m = min(margin_m, max(high_m[2] - min(low_m[2], 0.0), 0.5)) / 2
     # z = 0 is the floor, unless heights are counted from somewhere else.
     floor_m = 0.0 if 0 <= low_m[2] <= span_m else low_m[2] - headroom_m
-    return np.array([[*(low_m[:2] - margin_m), floor_m], [*(high_m[:2] + margin_m), high_m[2] + headroom_m]])
+    ceiling_m = max(high_m[2] + headroom_m, floor_m + 2.5 * (low_m[2] - floor_m))  # room above a level flight
+    return np.array([[*(low_m[:2] - margin_m), floor_m], [*(high_m[:2] + margin_m), ceiling_m]])

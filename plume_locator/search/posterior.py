@@ -6,21 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.search import plume_model as model
-from plume_locator.search.estimate import Estimate, Status, as_point
-from plume_locator.search.evidence import MAX_LEARNT_GAINS, Evidence, gather_evidence
+from plume_locator.search.estimate import Estimate, Status, as_point, round_covariance
+from plume_locator.search.evidence import Evidence, gas_is_certain, gather_evidence
+from plume_locator.search.prior import priors_for
 from plume_locator.search.readings import Readings
-from plume_locator.search.sampler import Problem, sample_posterior
+from plume_locator.search.sampler import Likelihood, sample_posterior
 from swarm_fcm.compiled import compiled
 
+QUICK_EFFORT, THOROUGH_EFFORT = (176, 6), (384, 8)  # particles and sweeps: to plan by, and to report
 ROOM_SIZE_M = (4.0, 15.0)  # the model's lengths suit sites of this size, and are scaled for others
-OVERHANG_SHARE = 0.03  # of the site's size: how far the prior reaches past the bounds
-HEADING_SPREAD_RAD = 0.25  # an anemometer may be turned, or stand in a different draught
-GAIN_SPREAD = 0.3
-WEAKEST_PLUME_FLOORS = 30.0  # until gas is seen, look for a plume this far above the floor
-CLEAN_WEIGHT = 0.3
-MIN_FLOOR_SHARE = 0.003  # of the strongest cell; the model is not trusted further down
-RADIUS_FACTOR = 1.0
-RADIUS_FLOOR_M = 0.08  # the model's own error, at room scale
+WEAKEST_PLUME_FLOORS = 50.0  # until gas is seen, look for a plume this far above the floor
+RARER_AIR_NATS = 5.0  # by which a less usual kind of air must explain the readings better
+MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted further down
+# The model is not the world. These widen the radius until it holds the source 95 % of the time.
+RADIUS_FACTOR = 1.1
+MODEL_ERROR_M = 0.08  # at room scale
+EXTRAPOLATION_ERROR = 0.7  # per metre between the estimate and the nearest reading
 FOUND_RADIUS_M = 0.6  # at room scale
 
 
@@ -32,27 +33,37 @@ def site_scale(bounds: NDArray) -> float:
 class Posterior:
     """Equally weighted hypotheses about the source. The lower bound of z is taken for the floor."""
 
-    def __init__(self, readings: Readings, bounds: NDArray, particles: int = 256, sweeps: int = 5) -> None:
+    def __init__(self, readings: Readings, bounds: NDArray, thorough: bool) -> None:
+        self.thorough = thorough
+        particles, sweeps = THOROUGH_EFFORT if thorough else QUICK_EFFORT
         self.bounds = bounds
         self.scale = site_scale(bounds)
         self.evidence = evidence = gather_evidence(readings, self.scale)
-        self.gas_seen = evidence.gas_seen
-        self._unit = evidence.excess.max() if self.gas_seen else WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
+        self.gas_seen = gas_is_certain(evidence.signals)
+        suspected = evidence.gas_suspected
+        self._unit = evidence.excess.max() if suspected else WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
         cells = self._cell_table(evidence)
-        box_m, overhang_m = _position_prior(self._to_model(bounds), float(cells[model.Z].max()) if self.gas_seen else math.inf)
-        heading_spread_rad = math.inf if evidence.wind_m_s is None else HEADING_SPREAD_RAD
-        problem = Problem(cells, _gain_groups(evidence), self.gas_seen, box_m, overhang_m, heading_spread_rad)
-        self._particles = sample_posterior(problem, particles, sweeps, np.random.default_rng(0))
+        priors = priors_for(evidence, self._to_model(bounds[1]), cells[model.Z])
+        gain_edges = np.searchsorted(evidence.sensor, np.arange(len(priors[0].centre) - model.GAINS + 1) + 1)
+        likelihood = Likelihood(cells, gain_edges, suspected)
+        fits = [sample_posterior(p, likelihood, particles, sweeps, np.random.default_rng(0)) for p in priors]
+        self._particles = fits[np.argmax([fit[0] - RARER_AIR_NATS * rank for rank, fit in enumerate(fits)])][
+            1
+        ]
         self.sources_m = bounds[0] + self._particles.hypotheses[:, : model.HEADING] * self.scale
+        self.position_m = _geometric_median(self.sources_m)
+        self.position_m[2] = self.position_m[2].clip(*bounds[:, 2])
+        #: The radius that holds 95 % of the hypotheses. More readings can shrink it, unlike the model's error.
+        self.spread_m = float(np.quantile(np.linalg.norm(self.sources_m - self.position_m, axis=1), 0.95))
 
     def estimate(self, settled: bool) -> Estimate:
-        position_m = _geometric_median(self.sources_m)
-        offsets_m = RADIUS_FACTOR * (self.sources_m - position_m)
-        floor_m = RADIUS_FLOOR_M * self.scale
-        radius_m = math.hypot(np.quantile(np.linalg.norm(offsets_m, axis=1), 0.95), floor_m)
-        covariance = offsets_m.T @ offsets_m / len(offsets_m) + Estimate.round(position_m, floor_m, "found").covariance
-        status = self._verdict(position_m, radius_m) if settled else "searching"
-        return Estimate(as_point(position_m), radius_m, status, covariance)
+        unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
+        model_error_m = math.hypot(MODEL_ERROR_M * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
+        radius_m = math.hypot(RADIUS_FACTOR * self.spread_m, model_error_m)
+        offsets_m = RADIUS_FACTOR * (self.sources_m - self.position_m)
+        covariance = offsets_m.T @ offsets_m / len(offsets_m) + round_covariance(model_error_m)
+        status = self._verdict(radius_m) if settled else "searching"
+        return Estimate(as_point(self.position_m), radius_m, status, covariance)
 
     def log_readings(self, points_m: NDArray, floors: NDArray, rows: NDArray) -> NDArray[np.float32]:
         """The logarithm of what each chosen hypothesis expects a sensor to read at each point."""
@@ -62,10 +73,10 @@ class Posterior:
         cells[model.FLOOR] = np.maximum(floors / self._unit, MIN_FLOOR_SHARE)
         return _log_readings(self._particles.hypotheses[rows], self._particles.levels[rows], cells)
 
-    def _verdict(self, position_m: NDArray, radius_m: float) -> Status:
+    def _verdict(self, radius_m: float) -> Status:
         if not self.gas_seen:
             return "no_gas"
-        inside = np.all((self.bounds[0] <= position_m) & (position_m <= self.bounds[1]))
+        inside = np.all((self.bounds[0] <= self.position_m) & (self.position_m <= self.bounds[1]))
         return "found" if inside and radius_m <= FOUND_RADIUS_M * self.scale else "uncertain"
 
     def _to_model(self, points_m: NDArray) -> NDArray[np.float64]:
@@ -88,32 +99,10 @@ class Posterior:
             dilution = 2 / (1 + speed_m_s / max(np.median(speed_m_s), 1e-9))
             cells[model.WIND_COS : model.FLOOR] = np.cos(heading_rad), np.sin(heading_rad), dilution
         cells[model.FLOOR] = np.maximum(evidence.floor / self._unit, MIN_FLOOR_SHARE)
-        cells[model.SEEN] = cells[model.FLOOR] + self.gas_seen * evidence.excess / self._unit
+        cells[model.SEEN] = cells[model.FLOOR] + evidence.gas_suspected * evidence.excess / self._unit
         cells[model.CEILING] = np.where(evidence.saturated, cells[model.SEEN], 1e30)
-        cells[model.WEIGHT] = evidence.weight * (1.0 if self.gas_seen else CLEAN_WEIGHT)
+        cells[model.WEIGHT] = evidence.weight
         return cells
-
-
-def _position_prior(box_m: NDArray, top_reading_m: float) -> tuple[NDArray, NDArray]:
-    """Sources stand on the floor or on furniture, so the prior thins out above the sensors and near the ceiling."""
-    overhang_m = np.full((2, 3), OVERHANG_SHARE * box_m[1, :2].max())
-    ceiling_m = box_m[1, 2]
-    box_m[1, 2] = np.clip(top_reading_m + 0.1, 0.4 * ceiling_m, 0.7 * ceiling_m)
-    overhang_m[:, 2] = 1e-3, 0.3 * (ceiling_m - box_m[1, 2])
-    return box_m, overhang_m
-
-
-def _gain_groups(evidence: Evidence) -> NDArray[np.float64]:
-    """A gain prior for each sensor but the first. Among many sensors, unequal gains are just noise."""
-    count = len(evidence.signals)
-    if count > MAX_LEARNT_GAINS:
-        return np.zeros((0, 4))
-    background = np.array([signal.background for signal in evidence.signals])
-    noise = np.array([signal.noise for signal in evidence.signals])
-    # An uncalibrated sensor scales its background as it scales the gas; an offset scales neither.
-    half_log_ratio = np.log(background / background[0]) / 2 if np.all(background > 3 * noise) else 0 * noise
-    edges = np.searchsorted(evidence.sensor, np.arange(count + 1))
-    return np.column_stack([edges[:-1], edges[1:], half_log_ratio, np.hypot(GAIN_SPREAD, half_log_ratio)])[1:]
 
 
 def _geometric_median(points_m: NDArray) -> NDArray[np.float64]:

@@ -10,22 +10,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.search.plume_model import GAINS, HEADING, STRENGTH, misfit
+from plume_locator.search.plume_model import HEADING, STRENGTH, misfit
+from plume_locator.search.prior import Prior, draw, prior_misfits, wrap
 from swarm_fcm.compiled import compiled
 
-KEPT_SHARE = 0.5  # effective particles left after each rise in temperature
+KEPT_SHARE = 0.4  # effective particles left after each rise in heat
 PRIOR_DRAWS_PER_PARTICLE = 4
-MAX_STAGES = 40
-_HEAT_STEPS = np.geomspace(1e-4, 1.0, 29)
+MAX_STAGES = 30
+SNAPSHOTS = 4  # of the finished particles, pooled
+SHRINKAGE = 0.05  # keeps a covariance from few distinct particles invertible
+_HEAT_STEPS = np.geomspace(1e-3, 1.0, 22)
 
 
-class Problem(NamedTuple):
+class Likelihood(NamedTuple):
+    """The arguments of `misfit` that come from the evidence."""
+
     cells: NDArray[np.float32]
-    gain_groups: NDArray[np.float64]
-    gas_seen: bool
-    box_m: NDArray[np.float64]  # (2, 3); the source is anywhere in here,
-    overhang_m: NDArray[np.float64]  # (2, 3); or outside, ever less likely over these lengths
-    heading_spread_rad: float  # about the measured wind; infinite without one
+    gain_edges: NDArray[np.int64]
+    gas_suspected: bool
 
 
 class Particles(NamedTuple):
@@ -37,25 +39,82 @@ class Particles(NamedTuple):
         return Particles(*(column[rows] for column in self))
 
 
-def sample_posterior(problem: Problem, count: int, sweeps: int, rng: np.random.Generator) -> Particles:
-    hypotheses = _draw_prior(problem, PRIOR_DRAWS_PER_PARTICLE * count, rng)
-    particles = Particles(hypotheses, np.full(len(hypotheses), np.inf), np.zeros((len(hypotheses), 2)))
-    _metropolis(*particles, hypotheses, np.zeros(len(hypotheses)), 1.0, *problem)
-    heat = 0.0
-    for stage in range(MAX_STAGES):
-        step, weights = _next_step(particles.misfit, 1 - heat, KEPT_SHARE * count, stage == MAX_STAGES - 1)
+def sample_posterior(
+    prior: Prior, likelihood: Likelihood, count: int, sweeps: int, rng: np.random.Generator
+) -> tuple[float, Particles]:
+    """The log probability of the readings under this prior, and equally weighted particles.
+
+    The likelihood's weight, or heat, rises in stages from 0 to 1.
+    """
+    drawn = draw(prior, PRIOR_DRAWS_PER_PARTICLE * count, rng)
+    particles = Particles(drawn, np.zeros(len(drawn)), np.zeros((len(drawn), 2)))
+    _accept(particles, drawn, np.full(len(drawn), np.inf), likelihood)
+    heat, stage, log_probability = 0.0, 0, 0.0
+    while heat < 1 - 1e-9:
+        stage += 1
+        step, weights = _next_step(particles.misfit, 1 - heat, KEPT_SHARE * count, stage == MAX_STAGES)
         heat += step
+        log_probability -= step * particles.misfit.min() + math.log(len(weights) * weights.max())
         teeth = (rng.random() + np.arange(count)) / count
         particles = particles.take(np.searchsorted(np.cumsum(weights), teeth).clip(max=len(weights) - 1))
-        finished = heat > 1 - 1e-9
-        _sweep(*particles, rng.random((sweeps * (1 + finished), count, 6)), heat, *problem)
-        if finished:
-            break
-    return particles
+        _move(particles, prior, likelihood, heat, sweeps, rng)
+    snapshots = []
+    for _ in range(SNAPSHOTS):
+        _move(particles, prior, likelihood, heat, (sweeps + 1) // 2, rng)
+        snapshots.append(particles.take(np.arange(count)))
+    return log_probability, Particles(*map(np.concatenate, zip(*snapshots, strict=True)))
+
+
+def _move(
+    particles: Particles,
+    prior: Prior,
+    likelihood: Likelihood,
+    heat: float,
+    sweeps: int,
+    rng: np.random.Generator,
+) -> None:
+    """Metropolis sweeps. Gaussian proposals mix one mode fast; differential evolution crosses between modes."""
+    hypotheses = particles.hypotheses
+    gaussian = _GaussianFit(hypotheses)
+    for sweep, dice in enumerate(rng.random((sweeps, len(hypotheses), 6))):
+        if sweep % 2:
+            proposals, slack = gaussian.propose(hypotheses, dice[:, 0], rng)
+        else:
+            proposals, slack = _differential_step(hypotheses, dice), np.zeros(len(hypotheses))
+        slack += prior_misfits(hypotheses, prior) - prior_misfits(proposals, prior) - np.log1p(-dice[:, 5])
+        _accept(particles, proposals, particles.misfit + slack / heat, likelihood)
+
+
+class _GaussianFit:
+    """Crank-Nicolson proposals: part of the way towards a fresh draw from the particles' own Gaussian."""
+
+    def __init__(self, hypotheses: NDArray) -> None:
+        self._centre = hypotheses.mean(axis=0)
+        self._centre[HEADING] = np.angle(np.exp(1j * hypotheses[:, HEADING]).sum())
+        offsets = self._offsets(hypotheses)
+        covariance = offsets.T @ offsets / len(offsets)
+        self._colour = np.linalg.cholesky(covariance + np.diag(SHRINKAGE * covariance.diagonal() + 1e-12)).T
+        self._whiten = np.linalg.inv(self._colour)
+
+    def propose(
+        self, hypotheses: NDArray, dice: NDArray, rng: np.random.Generator
+    ) -> tuple[NDArray, NDArray]:
+        """The proposals, and the log ratio that makes up for their pull towards the centre."""
+        white = self._offsets(hypotheses) @ self._whiten
+        fresh = 0.2 + 0.7 * dice[:, None]
+        moved = np.sqrt(1 - fresh**2) * white + fresh * rng.standard_normal(white.shape)
+        offsets = moved @ self._colour
+        pull = np.einsum("ij,ij->i", moved - white, moved + white) / 2
+        return self._centre + offsets, np.where(np.abs(offsets[:, HEADING]) < np.pi, pull, -np.inf)
+
+    def _offsets(self, hypotheses: NDArray) -> NDArray:
+        offsets = hypotheses - self._centre
+        offsets[:, HEADING] = (offsets[:, HEADING] + np.pi) % (2 * np.pi) - np.pi
+        return offsets
 
 
 def _next_step(misfits: NDArray, remaining: float, effective: float, last: bool) -> tuple[float, NDArray]:
-    """The largest rise in inverse temperature that keeps enough effective particles, and their weights."""
+    """The largest rise in heat that keeps enough effective particles, and their weights."""
     steps = remaining * _HEAT_STEPS
     weights = np.exp(np.outer(-steps, misfits - misfits.min()).clip(min=-30).astype(np.float32))
     enough = weights.sum(axis=1) ** 2 >= effective * (weights**2).sum(axis=1)
@@ -63,96 +122,35 @@ def _next_step(misfits: NDArray, remaining: float, effective: float, last: bool)
     return float(steps[choice]), weights[choice] / weights[choice].sum()
 
 
-def _draw_prior(problem: Problem, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
-    hypotheses = rng.standard_normal((count, GAINS + len(problem.gain_groups)))
-    (low_m, high_m), (below_m, above_m) = problem.box_m, problem.overhang_m
-    drawn_m = rng.uniform(low_m - below_m, high_m + above_m, (count, 3))
-    tail = rng.exponential(size=(count, 3))
-    drawn_m = np.where(drawn_m < low_m, low_m - below_m * tail, drawn_m)
-    hypotheses[:, :HEADING] = np.where(drawn_m > high_m, high_m + above_m * tail, drawn_m)
-    if math.isinf(problem.heading_spread_rad):
-        hypotheses[:, HEADING] = rng.uniform(-math.pi, math.pi, count)
-    else:
-        hypotheses[:, HEADING] *= problem.heading_spread_rad
-    return hypotheses
-
-
 @compiled
-def _wrap(angle_rad: float) -> float:
-    return angle_rad - math.tau * math.floor(angle_rad / math.tau + 0.5)
-
-
-@compiled
-def _prior_misfit(hypothesis: NDArray, box_m: NDArray, overhang_m: NDArray, heading_spread_rad: float) -> float:
-    total = 0.5 * (_wrap(hypothesis[HEADING]) / heading_spread_rad) ** 2
-    for axis in range(3):
-        total += max(box_m[0, axis] - hypothesis[axis], 0.0) / overhang_m[0, axis]
-        total += max(hypothesis[axis] - box_m[1, axis], 0.0) / overhang_m[1, axis]
-    for column in range(STRENGTH, len(hypothesis)):
-        total += 0.5 * hypothesis[column] ** 2
-    return total
-
-
-@compiled
-def _metropolis(
-    hypotheses: NDArray,
-    misfits: NDArray,
-    levels: NDArray,
-    proposals: NDArray,
-    luck: NDArray,
-    heat: float,
-    cells: NDArray,
-    gain_groups: NDArray,
-    gas_seen: bool,
-    box_m: NDArray,
-    overhang_m: NDArray,
-    heading_spread_rad: float,
-) -> None:
-    """Move each particle to its proposal, unless that is worse by more than its `luck`."""
-    scratch, proposed_levels = np.empty(cells.shape[1], np.float32), np.empty(2)
-    for i in range(len(hypotheses)):
-        allowed = heat * misfits[i] + luck[i]
-        allowed += _prior_misfit(hypotheses[i], box_m, overhang_m, heading_spread_rad)
-        allowed -= _prior_misfit(proposals[i], box_m, overhang_m, heading_spread_rad)
-        if allowed < 0:  # a misfit is never negative
-            continue
-        proposed = misfit(proposals[i], cells, gain_groups, gas_seen, scratch, proposed_levels)
-        if heat * proposed <= allowed:
-            misfits[i], levels[i, 0], levels[i, 1] = proposed, proposed_levels[0], proposed_levels[1]
-            for column in range(hypotheses.shape[1]):
-                hypotheses[i, column] = proposals[i, column]
-
-
-@compiled
-def _sweep(
-    hypotheses: NDArray,
-    misfits: NDArray,
-    levels: NDArray,
-    uniform: NDArray,
-    heat: float,
-    cells: NDArray,
-    gain_groups: NDArray,
-    gas_seen: bool,
-    box_m: NDArray,
-    overhang_m: NDArray,
-    heading_spread_rad: float,
-) -> None:
+def _differential_step(hypotheses: NDArray, dice: NDArray) -> NDArray:
     """Differential evolution: step along the difference of two other particles, in some of the columns."""
     count, columns = hypotheses.shape
-    proposals, luck = np.empty((count, columns)), np.empty(count)
-    for draws in uniform:
-        for i in range(count):
-            first, second = int(draws[i, 0] * count), int(draws[i, 1] * count)
-            length = 0.1 + 0.9 * draws[i, 2] ** 2
-            chosen = int(draws[i, 3] * 2**columns)  # one bit per column
-            if draws[i, 4] < 0.5:
-                chosen |= 2**STRENGTH - 1  # position and heading often have to move together
-            for column in range(columns):
-                difference = hypotheses[first, column] - hypotheses[second, column]
-                difference = _wrap(difference) if column == HEADING else difference
-                proposals[i, column] = hypotheses[i, column] + length * difference * ((chosen >> column) & 1)
-            luck[i] = -math.log(1 - draws[i, 5])
-        _metropolis(
-            hypotheses, misfits, levels, proposals, luck, heat,
-            cells, gain_groups, gas_seen, box_m, overhang_m, heading_spread_rad,
-        )  # fmt: skip
+    proposals = np.empty((count, columns))
+    for i in range(count):
+        first, second = int(dice[i, 0] * count), int(dice[i, 1] * count)
+        length = 0.1 + 0.9 * dice[i, 2] ** 2
+        chosen = int(dice[i, 3] * (1 << columns))  # one bit per column
+        if dice[i, 4] < 0.5:
+            chosen |= (1 << STRENGTH) - 1  # position and heading often have to move together
+        for column in range(columns):
+            difference = hypotheses[first, column] - hypotheses[second, column]
+            difference = wrap(difference) if column == HEADING else difference
+            proposals[i, column] = hypotheses[i, column] + length * difference * ((chosen >> column) & 1)
+    return proposals
+
+
+@compiled
+def _accept(particles: Particles, proposals: NDArray, allowed: NDArray, likelihood: Likelihood) -> None:
+    """Move each particle to its proposal, if that has no more than the allowed misfit."""
+    hypotheses, misfits, levels = particles
+    cells, gain_edges, gas_suspected = likelihood
+    scratch = np.empty(cells.shape[1], np.float32)
+    for i in range(len(hypotheses)):
+        if allowed[i] < 0:  # a misfit is never negative
+            continue
+        proposed, strength, pool = misfit(proposals[i], cells, gain_edges, gas_suspected, scratch)
+        if proposed <= allowed[i]:
+            misfits[i], levels[i, 0], levels[i, 1] = proposed, strength, pool
+            for column in range(hypotheses.shape[1]):
+                hypotheses[i, column] = proposals[i, column]

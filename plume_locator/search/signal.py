@@ -1,6 +1,7 @@
 """From one sensor's readings to the gas that it met: background, noise and lag taken out."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,6 @@ from plume_locator.search.readings import Readings
 from plume_locator.sensing import lag
 
 RISE_WINDOW_S = 6.0  # gas shows within this time; drift does not
-DETECTION_SIGMAS = 8.0
 MAX_DRIFT_SIGMAS = 3.0  # faster wandering than this is gas that is there all the time
 NOISE_WINDOW_S = 1.0
 NOISE_STRETCH = 32  # readings
@@ -21,10 +21,11 @@ BACKGROUND_WINDOW_S = 120.0
 MIN_BACKGROUND_WINDOW = 60  # readings
 MIN_SERIES_LENGTH = 12
 LONGEST_LAGGED_STEP_S = 3.0  # readings further apart are taken at face value
-FLOOR_SIGMAS = 2.0
-SURVEY_FLOOR_SIGMAS = 4.0
-FLOOR_SHARE = 0.12  # of the lagged reading: what undoing the lag may get wrong
-SURVEY_CONTRAST = 2.5
+FLOOR_SIGMAS = 1.5
+SURVEY_FLOOR_SIGMAS = 5.0
+FLOOR_SHARE = 0.1  # of the lagged reading: what undoing the lag may get wrong
+SURVEY_BACKGROUND_QUANTILE = 0.8  # most of a survey lies outside the plume, in uneven haze
+MAX_SURVEY_NOISE_SHARE = 0.25  # of the weakest readings
 WIND_SMOOTHING_S = 4.0
 SATURATED_REPEATS = 4
 
@@ -33,6 +34,7 @@ SATURATED_REPEATS = 4
 class Signal:
     """One entry per reading, or per interval between readings."""
 
+    kind: Literal["moving", "fixed", "survey"]
     position_m: NDArray[np.float64]
     excess: NDArray[np.float64]  # concentration above background
     floor: NDArray[np.float64]  # an excess below this cannot be told from zero
@@ -42,7 +44,7 @@ class Signal:
     background: float  # at its lowest
     pooled: float  # mean rise of the background above that, as gas fills the room
     noise: float
-    gas_seen: bool
+    contrast: float  # the clearest sign of gas, in standard deviations of clean air
 
 
 def extract_signal(readings: Readings) -> Signal:
@@ -57,7 +59,7 @@ def extract_signal(readings: Readings) -> Signal:
         return _survey_signal(readings, saturated, wind_m_s)
 
     noise = _noise(value, step_s)
-    gas_seen = _rose_clearly(value, step_s, noise)
+    contrast = _steepest_rise(value, step_s, noise)
     background = _background(value, step_s, noise)
     lowest = float(background.min())
     floor = np.full(len(value), FLOOR_SIGMAS * noise)
@@ -76,26 +78,31 @@ def extract_signal(readings: Readings) -> Signal:
         saturated, wind_m_s = saturated[1:][joined], wind_m_s[1:][joined]
     excess = np.maximum(excess, 0.0)
     pooled = float(background.mean()) - lowest
-    return Signal(position_m, excess, floor, duration_s, saturated, wind_m_s, lowest, pooled, noise, gas_seen)
+    kind: Literal["moving", "fixed"] = "moving" if moved_m.any() else "fixed"
+    return Signal(
+        kind, position_m, excess, floor, duration_s, saturated, wind_m_s, lowest, pooled, noise, contrast
+    )
 
 
 def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) -> Signal:
     """Readings that each stand alone: the weakest of them show the background and its scatter."""
     value = readings.value
-    lowest, background, middle = np.quantile(value, [0.05, 0.25, 0.5])
-    noise = max((middle - lowest) / 1.645, MIN_NOISE_SHARE * abs(background), 1e-4 * np.ptp(value), 1e-30)
-    stands_out = value.max() - middle > DETECTION_SIGMAS * noise or 0 < SURVEY_CONTRAST * lowest < value.max()
+    lowest, middle, background = np.quantile(value, [0.05, 0.5, SURVEY_BACKGROUND_QUANTILE])
+    noise = max((middle - lowest) / 1.645, MIN_NOISE_SHARE * abs(lowest), 1e-4 * np.ptp(value), 1e-30)
+    # In a room that is full of gas, the scatter of the lower half is gas too.
+    scatter = min(noise, MAX_SURVEY_NOISE_SHARE * lowest) if lowest > noise / 2 else noise
     return Signal(
+        kind="survey",
         position_m=readings.position_m,
         excess=np.maximum(value - background, 0.0),
         floor=np.full(len(value), SURVEY_FLOOR_SIGMAS * noise),
         duration_s=np.full(len(value), np.inf),
         saturated=saturated,
         wind_m_s=wind_m_s,
-        background=float(background),
+        background=float(lowest),
         pooled=0.0,
         noise=float(noise),
-        gas_seen=bool(stands_out and len(value) >= MIN_SERIES_LENGTH),
+        contrast=float((value.max() - middle) / scatter) if len(value) >= MIN_SERIES_LENGTH else 0.0,
     )
 
 
@@ -113,8 +120,8 @@ def _noise(value: NDArray, step_s: float) -> float:
     return float(max(quiet, rounding, MIN_NOISE_SHARE * abs(value.min()), 1e-5 * np.ptp(value), 1e-30))
 
 
-def _rose_clearly(value: NDArray, step_s: float, noise: float) -> bool:
-    """Whether the reading ever rose by far more than noise and drift move it in the same time."""
+def _steepest_rise(value: NDArray, step_s: float, noise: float) -> float:
+    """As a multiple of what noise and drift do in the same time."""
     stride = min(max(1, round(RISE_WINDOW_S / step_s)), len(value) // 2)
     if step_s <= LONGEST_LAGGED_STEP_S:
         # A lagging sensor cannot spike for one reading, but a bad wire can.
@@ -122,7 +129,7 @@ def _rose_clearly(value: NDArray, step_s: float, noise: float) -> bool:
     rises = value[stride:] - value[:-stride]
     level = value[stride:] + value[:-stride]
     drift = np.median(np.abs(rises[level <= np.median(level)])) / 0.6745
-    return bool(rises.max() > DETECTION_SIGMAS * np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))
+    return float(rises.max() / np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))
 
 
 def _background(value: NDArray, step_s: float, noise: float) -> NDArray[np.float64]:

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from swarm_fcm.compiled import compiled
 
-TYPICAL_RISE_S = 2.6
+TYPICAL_RISE_S = 2.8
 TYPICAL_RECOVERY_S = 10.0
 RECOVERY_RANGE_S = (0.2, 30.0)
-MAX_RISE_SHARE = 0.35  # of the recovery time, so that a fast sensor is left almost alone
+MAX_RISE_SHARE = 0.4  # of the recovery time, so that a fast sensor is left almost alone
 FALL_WINDOW_S = 2.5
-FALL_QUANTILE = 0.6  # higher ones measure noise
+FALL_QUANTILE = 0.43  # higher ones measure noise
 MIN_FALLS = 5
 CLEAR_OF_NOISE = 12.0
 

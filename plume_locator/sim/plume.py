@@ -86,7 +86,9 @@ class Plume:
         normal = self._rng.standard_normal(8)
         _wander(self._wander, self._memory, normal)
         if releasing:
-            _release(self._filaments, self._count, self._source_m, self._eddy_m_s, self._wander[2:], normal[5:])
+            _release(
+                self._filaments, self._count, self._source_m, self._eddy_m_s, self._wander[2:], normal[5:]
+            )
             self._count += 1
         uniform = self._rng.random((3, self._count), dtype=np.float32)
         _move(self._filaments, self._count, self._wind_m_s, self._eddy_m_s, self._memory[2], uniform)
@@ -145,7 +147,9 @@ def _confine(filaments: NDArray, count: int, box_m: NDArray, closed_room: bool, 
 
 
 @compiled
-def _density(points_m: NDArray, filaments: NDArray, count: int, start_m2: float, growth_m2_s: float) -> NDArray:
+def _density(
+    points_m: NDArray, filaments: NDArray, count: int, start_m2: float, growth_m2_s: float
+) -> NDArray:
     """Sum of unit Gaussians, in 1/m³."""
     total = np.zeros(len(points_m))
     for p in range(len(points_m)):

@@ -48,7 +48,9 @@ class Flyer:
         rate_hz = speed_m_s / max(math.dist(target_m, self.position_m), speed_m_s * 0.5)
         wanted_m_s = [(to - at) * rate_hz for to, at in zip(target_m, self.position_m, strict=True)]
         share = min(1.0, ACCELERATION_M_S2 * dt_s / max(math.dist(wanted_m_s, self._velocity_m_s), 1e-9))
-        self._velocity_m_s = [v + share * (w - v) for v, w in zip(self._velocity_m_s, wanted_m_s, strict=True)]
+        self._velocity_m_s = [
+            v + share * (w - v) for v, w in zip(self._velocity_m_s, wanted_m_s, strict=True)
+        ]
         x, y, z = (at + v * dt_s for at, v in zip(self.position_m, self._velocity_m_s, strict=True))
         self.position_m = x, y, z
 

@@ -13,7 +13,7 @@ from plume_locator.search.settings import SearchSettings
 
 START_SAMPLES = 50
 WEAK_SHARE = 0.25  # of the range of values, as in the paper's starting set
-MAX_WAYPOINTS = 200
+MAX_WAYPOINTS = 1200
 SAMPLE_PERIOD_S = 30.0  # long enough for the search to take each reading at face value
 THINNEST_M = 0.01  # bounds need some thickness, also for a survey at one height
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.search.estimate import Estimate
-from plume_locator.search.evidence import sensor_signals
+from plume_locator.search.evidence import gas_is_certain, sensor_signals
 from plume_locator.search.strategies.base import Strategy
 
 DISCOVERY_LANE_M = 2.5
@@ -49,8 +49,9 @@ class Climbing(Strategy):
         return Estimate.round(peak_m, PEAK_OFFSET_M + spread_m, verdict if settled else "searching")
 
     def gas_seen(self) -> bool:
-        signals = sensor_signals(self.history.readings()) if self.history.count else []
-        return any(signal.gas_seen or self.settings.assume_plume for signal in signals)
+        if not self.history.count:
+            return False
+        return self.settings.assume_plume or gas_is_certain(sensor_signals(self.history.readings()))
 
     def discover(self) -> Iterator[NDArray[np.float64]]:
         """Sweep, on ever shifted lanes, until gas is seen."""
@@ -68,7 +69,9 @@ class Climbing(Strategy):
         along = int(np.argmax((high_m - low_m)[:2]))
         across = 1 - along
         lanes = math.ceil((high_m - low_m)[across] / lane_m)
-        stops_m = np.linspace(start_m[along], end_m[along], 1 + math.ceil((high_m - low_m)[along] / SWEEP_LEG_M))
+        stops_m = np.linspace(
+            start_m[along], end_m[along], 1 + math.ceil((high_m - low_m)[along] / SWEEP_LEG_M)
+        )
         for lane in range(lanes):
             waypoint_m = start_m + (end_m - start_m) * (lane + shift) / lanes
             height_share = FLYING_HEIGHT_SHARES[lane % len(FLYING_HEIGHT_SHARES)]

@@ -17,10 +17,11 @@ from plume_locator.search.strategies.base import Strategy
 from swarm_fcm import PointSet, minimise
 
 REGIONS = 4
+CLUSTERED = 176  # hypotheses; density seeding is quadratic
 NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 16, 5, 0.5
-SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 3.0  # at room scale
-GOAL_RADIUS_M = 0.22  # stop here at once; the bar drops towards FOUND_RADIUS_M as the budget runs out
-CONFIRMATIONS = 2  # steps in a row that must meet the bar
+SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 6.0  # at room scale
+GOAL_SPREAD_M = 0.21  # the bar for stopping; it eases towards FOUND_RADIUS_M as the budget runs out
+CONFIRMATIONS = 3  # steps in a row that must meet the bar
 
 
 class Informative(Strategy):
@@ -30,15 +31,17 @@ class Informative(Strategy):
     _previous_m: NDArray[np.float64] | None = None
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
-        posterior = self._current_posterior()
+        posterior = self._current_posterior(thorough=self._confirmations > 0)
         heading = np.zeros(3) if self._previous_m is None else robot_m - self._previous_m
         self._previous_m = robot_m
         if posterior is None:
             return self._first_leg(robot_m)
         if self._is_sure(posterior):
             return None
-        self.regions = self.find_regions(posterior.sources_m)
-        value = LegValue(posterior, robot_m, heading, self._sensor_offsets_m(robot_m), self.settings, self.rng)
+        self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
+        value = LegValue(
+            posterior, robot_m, heading, self._sensor_offsets_m(robot_m), self.settings, self.rng
+        )
 
         def cost(targets_m: NDArray) -> NDArray:
             ends_m = self._legs(targets_m, robot_m)
@@ -47,7 +50,7 @@ class Informative(Strategy):
         return self._legs(self.choose_target(cost, robot_m)[None], robot_m)[0]
 
     def estimate(self, settled: bool) -> Estimate:
-        posterior = self._current_posterior()
+        posterior = self._current_posterior(thorough=settled)
         return posterior.estimate(settled) if posterior and posterior.gas_seen else self.no_estimate(settled)
 
     def find_regions(self, sources_m: NDArray) -> NDArray[np.float64]:
@@ -63,19 +66,20 @@ class Informative(Strategy):
         options = {"population": NESTS, "iterations": CUCKOO_ITERATIONS, "step": step_m, "seed": self.rng}
         return minimise(cost, low_m, high_m, "cuckoo", start=nests_m, **options).best
 
-    def _current_posterior(self) -> Posterior | None:
-        if self._posterior_count != self.history.count:
+    def _current_posterior(self, thorough: bool) -> Posterior | None:
+        too_rough = thorough and self._posterior is not None and not self._posterior.thorough
+        if too_rough or self._posterior_count != self.history.count:
             self._posterior_count = self.history.count
             readings = self.history.readings()
             if len(readings) >= MIN_SERIES_LENGTH:
-                self._posterior = Posterior(readings, self.arena.bounds)
+                self._posterior = Posterior(readings, self.arena.bounds, thorough)
         return self._posterior
 
     def _is_sure(self, posterior: Posterior) -> bool:
         estimate = posterior.estimate(settled=True)
         used = self.history.elapsed_s / self.settings.time_budget_s
-        bar_m = (GOAL_RADIUS_M + (FOUND_RADIUS_M - GOAL_RADIUS_M) * used**2) * posterior.scale
-        sure = estimate.status == "found" and estimate.radius95 <= bar_m
+        bar_m = (GOAL_SPREAD_M + (FOUND_RADIUS_M - GOAL_SPREAD_M) * used**2) * posterior.scale
+        sure = estimate.status == "found" and posterior.spread_m <= bar_m
         self._confirmations = self._confirmations + 1 if sure else 0
         return self._confirmations >= CONFIRMATIONS
 

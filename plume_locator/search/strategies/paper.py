@@ -1,39 +1,46 @@
 """Huang and Yuan's CS-IFCM: cluster the (x, y, z, c) samples, then send cuckoo nests to the richest cluster."""
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.search.posterior import site_scale
 from plume_locator.search.strategies.climbing import Climbing
 from swarm_fcm import PointSet, minimise
 
 CLUSTERS, FUZZINESS = 5, 2.6
-NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 8, 5, 0.5
+NESTS, CUCKOO_STEP_M = 8, 0.5
+CUCKOO_ITERATIONS = (5, 5, 40)  # in turn: a short run explores, a long one closes in on the peak
 MIN_ROUNDS = 6
-IDLE_ROUNDS = 3  # stop after this many without a higher reading
+IDLE_ROUNDS, IDLE_SAMPLES = 3, 450  # stop once this many of both have brought no higher reading
+STEP_SHARES = (1.0, 1.0, 0.35)  # by axis; plumes are flat
 MAX_SAMPLES = 400  # density seeding is quadratic
 
 
 class Paper(Climbing):
     def route(self) -> Iterator[NDArray[np.float64]]:
         yield from self.discover()
-        rounds = idle_rounds = 0
-        while rounds < MIN_ROUNDS or idle_rounds < IDLE_ROUNDS:
+        best, best_round, best_count = -np.inf, 0, 0
+        for number, iterations in enumerate(itertools.cycle(CUCKOO_ITERATIONS)):
             samples = self._samples()
-            yield from short_tour(self.robot_m, self._nests(samples))
-            rounds += 1
-            improved = self.history.readings().value.max() > samples[:, 3].max()
-            idle_rounds = 0 if improved else idle_rounds + 1
+            if samples[:, 3].max() > best:
+                best, best_round, best_count = samples[:, 3].max(), number, self.history.count
+            idle = number - best_round >= IDLE_ROUNDS and self.history.count - best_count >= IDLE_SAMPLES
+            if idle and number >= MIN_ROUNDS:
+                return
+            step_m = CUCKOO_STEP_M * np.array(STEP_SHARES) * max(site_scale(self.arena.bounds), 1.0)
+            yield from short_tour(self.robot_m, self._nests(samples, step_m, iterations))
 
     def _samples(self) -> NDArray[np.float64]:
         """The history, thinned to the highest reading of each stretch."""
         readings = self.history.readings()
-        stretches = np.array_split(np.arange(len(readings)), min(len(readings), MAX_SAMPLES))
-        rows = [stretch[np.argmax(readings.value[stretch])] for stretch in stretches]
+        stretch = np.arange(len(readings)) * MAX_SAMPLES // len(readings)
+        rows = np.lexsort((readings.value, stretch))[np.diff(stretch, append=-1) != 0]
         return np.column_stack([readings.position_m[rows], readings.value[rows]])
 
-    def _nests(self, samples: NDArray) -> NDArray[np.float64]:
+    def _nests(self, samples: NDArray, step_m: NDArray, iterations: int) -> NDArray[np.float64]:
         low, span = samples.min(axis=0), np.maximum(np.ptp(samples, axis=0), 1e-12)
         data = PointSet((samples - low) / span)
         centres = self.cluster(data, CLUSTERS, FUZZINESS)
@@ -41,33 +48,34 @@ class Paper(Climbing):
         labels = data.labels(centres)
         richest = samples[labels == max(np.unique(labels), key=lambda label: centres[label, 3])]
         reference_m = self.arena.reachable(richest[np.argmax(richest[:, 3]), :3], self.robot_m)
-        start_m = richest[:, :3].mean(axis=0) + CUCKOO_STEP_M * self.rng.standard_normal((NESTS, 3))
+        start_m = richest[:, :3].mean(axis=0) + step_m * self.rng.standard_normal((NESTS, 3))
         return minimise(
             lambda nests_m: np.sum((nests_m - reference_m) ** 2, axis=1),
             *self.arena.reachable([self.arena.low_m, self.arena.high_m], self.robot_m),
             "cuckoo",
             start=self.arena.reachable(start_m, self.robot_m),
             population=NESTS,
-            iterations=CUCKOO_ITERATIONS,
-            step=CUCKOO_STEP_M,
+            iterations=iterations,
+            step=step_m,
             seed=self.rng,
         ).population
 
 
 def short_tour(start_m: NDArray, stops_m: NDArray) -> NDArray[np.float64]:
     """The stops, reordered by 2-opt into a short open path from the start."""
-    path_m = np.vstack([start_m, stops_m])
-
-    def length_m(points_m: NDArray) -> float:
-        return float(np.linalg.norm(np.diff(points_m, axis=0), axis=1).sum())
-
-    while True:
-        reversals = [
-            np.vstack([path_m[:first], path_m[first:end][::-1], path_m[end:]])
-            for first in range(1, len(path_m))
-            for end in range(first + 1, len(path_m) + 1)
+    points_m = np.vstack([start_m, stops_m])
+    distances_m = np.linalg.norm(points_m[:, None] - points_m, axis=2)
+    order = np.arange(len(points_m))
+    # Each row rearranges a path by reversing one stretch of it; the first leaves it as it is.
+    reversals = np.array(
+        [
+            [*range(first), *range(end - 1, first - 1, -1), *range(end, len(order))]
+            for first, end in itertools.combinations(range(1, len(order) + 1), 2)
         ]
-        shortest_m = min(reversals, key=length_m)
-        if length_m(shortest_m) > length_m(path_m) - 1e-9:
-            return path_m[1:]
-        path_m = shortest_m
+    )
+    while True:
+        paths = order[reversals]
+        lengths_m = distances_m[paths[:, :-1], paths[:, 1:]].sum(axis=1)
+        if lengths_m.min() > lengths_m[0] - 1e-9:
+            return points_m[order[1:]]
+        order = paths[np.argmin(lengths_m)]
