@@ -1,5 +1,6 @@
 """What every kind of file is read into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from plume_locator.recording.stream import Reading, Wind
@@ -19,7 +20,7 @@ class Recording:
     sensor_names: list[str] = field(default_factory=list)  # by sensor number, where the file names them
     frame_id: str = ""
     #: For a log or bag, what `readings` were collected from.
-    stream: list[Reading | Wind] = field(default_factory=list, repr=False)
+    stream: Sequence[Reading | Wind] = field(default=(), repr=False)
 
 
 def counted(count: int, noun: str) -> str:

@@ -17,13 +17,10 @@ from plume_locator.sim.stage import graph_parameters
 
 NODES = "plume_locator.nodes"
 LAUNCH_FILE = Path(__file__).parents[2] / "launch/replay.launch.py"
-SMALL_ROOM = {
-    "room": (-1, -2, 0, 4, 2, 2),
-    "source_m": (2.5, 0.5, 0.4),
-    "wind_m_s": (-0.3, 0),
-}
+SMALL_ROOM = {"room": (-1, -2, 0, 4, 2, 2), "source_m": (2.5, 0.5, 0.4), "wind_m_s": (-0.3, 0)}
 #: Set REPLAY_SEEDS="1 2 3" to measure full-size searches instead of the quick one.
 WORLDS = [{"seed": int(seed)} for seed in os.environ.get("REPLAY_SEEDS", "").split()] or [SMALL_ROOM]
+ANEMOMETER = bool(os.environ.get("REPLAY_ANEMOMETER"))
 
 
 def xyz(point):
@@ -57,7 +54,9 @@ def record_live_search(graph, world, bag_path):
     from plume_interfaces.msg import Samples, SearchStatus
 
     topics = {"samples": Samples, "wind": Vector3Stamped, "status": SearchStatus, "waypoint": PoseStamped}
-    simulation = SimulatorSettings(port=str(graph.folder / "port"), furniture=0, scan_hz=0, **world)
+    simulation = SimulatorSettings(
+        port=str(graph.folder / "port"), furniture=0, scan_hz=0, anemometer=ANEMOMETER, **world
+    )
     parameters = graph_parameters(simulation)
     parameters["locator"] |= {"autostart": True, "time_budget_s": 600 if "seed" in world else 90}
     with Writer(bag_path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
