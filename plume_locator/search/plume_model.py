@@ -37,8 +37,8 @@ STRAY_SHARE = 0.005  # of the peak: puffs that wander far off the axis
 # A cell's reading over its expectation follows a beta prime law: gaps in a plume are common, bursts outside
 # it are rare, and neither alone can veto a hypothesis.
 GAP_SHAPE, BURST_SHAPE = 0.88, 12.0
-# The readings' scatter is unknown too. Integrated out, it leaves a logarithm: the worse the best fit, the less
-# small differences count, so lingering among stray puffs builds no false confidence.
+# The readings' scatter is unknown too. Integrated out, it leaves a logarithm: the worse the best fit, the
+# less small differences count, so lingering among stray puffs builds no false confidence.
 TRUSTED_MISFIT = 55.0
 
 

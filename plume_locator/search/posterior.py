@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 from plume_locator.search import plume_model as model
 from plume_locator.search.estimate import Estimate, Status, as_point, round_covariance
 from plume_locator.search.evidence import Evidence, gas_is_certain, gather_evidence
-from plume_locator.search.prior import priors_for
+from plume_locator.search.prior import CLOUD, DUCT, ROOM, Air, prior_for, usual_air
 from plume_locator.search.readings import Readings
-from plume_locator.search.sampler import Likelihood, sample_posterior
+from plume_locator.search.sampler import Likelihood, Particles, sample_posterior
 from swarm_fcm.compiled import compiled
 
 QUICK_EFFORT, THOROUGH_EFFORT = (176, 6), (384, 8)  # particles and sweeps: to plan by, and to report
 ROOM_SIZE_M = (4.0, 15.0)  # the model's lengths suit sites of this size, and are scaled for others
 WEAKEST_PLUME_FLOORS = 50.0  # until gas is seen, look for a plume this far above the floor
-RARER_AIR_NATS = 5.0  # by which a less usual kind of air must explain the readings better
+CLOUD_HANDICAP_NATS = 3.0  # still air is rare, and stray puffs can look like a cloud
+SLACK_AIR_SIGMAS = 0.6  # a plume that is this much wider than usual may be a cloud
 MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted further down
 # The model is not the world. These widen the radius until it holds the source 95 % of the time.
 RADIUS_FACTOR = 1.1
@@ -35,25 +36,17 @@ class Posterior:
 
     def __init__(self, readings: Readings, bounds: NDArray, thorough: bool) -> None:
         self.thorough = thorough
-        particles, sweeps = THOROUGH_EFFORT if thorough else QUICK_EFFORT
         self.bounds = bounds
         self.scale = site_scale(bounds)
         self.evidence = evidence = gather_evidence(readings, self.scale)
         self.gas_seen = gas_is_certain(evidence.signals)
-        suspected = evidence.gas_suspected
-        self._unit = evidence.excess.max() if suspected else WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
-        cells = self._cell_table(evidence)
-        priors = priors_for(evidence, self._to_model(bounds[1]), cells[model.Z])
-        gain_edges = np.searchsorted(evidence.sensor, np.arange(len(priors[0].centre) - model.GAINS + 1) + 1)
-        likelihood = Likelihood(cells, gain_edges, suspected)
-        fits = [sample_posterior(p, likelihood, particles, sweeps, np.random.default_rng(0)) for p in priors]
-        self._particles = fits[np.argmax([fit[0] - RARER_AIR_NATS * rank for rank, fit in enumerate(fits)])][
-            1
-        ]
+        weakest = WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
+        self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
+        self._particles = self._fit()
         self.sources_m = bounds[0] + self._particles.hypotheses[:, : model.HEADING] * self.scale
         self.position_m = _geometric_median(self.sources_m)
         self.position_m[2] = self.position_m[2].clip(*bounds[:, 2])
-        #: The radius that holds 95 % of the hypotheses. More readings can shrink it, unlike the model's error.
+        #: Holds 95 % of the hypotheses. More readings can shrink this, unlike the model's error.
         self.spread_m = float(np.quantile(np.linalg.norm(self.sources_m - self.position_m, axis=1), 0.95))
 
     def estimate(self, settled: bool) -> Estimate:
@@ -72,6 +65,22 @@ class Posterior:
         cells[model.WIND_COS : model.FLOOR] = self._usual_wind()[:, None]
         cells[model.FLOOR] = np.maximum(floors / self._unit, MIN_FLOOR_SHARE)
         return _log_readings(self._particles.hypotheses[rows], self._particles.levels[rows], cells)
+
+    def _fit(self) -> Particles:
+        """As a plume or, where that fits far better, as a cloud in still air."""
+        cells, air = self._cell_table(self.evidence), usual_air(self.evidence)
+        plume_nats, plume = self._sample(cells, air, THOROUGH_EFFORT if self.thorough else QUICK_EFFORT)
+        if air is DUCT or (air is ROOM and plume.hypotheses[:, model.DIFFUSION].mean() > SLACK_AIR_SIGMAS):
+            cloud_nats, cloud = self._sample(cells, CLOUD, QUICK_EFFORT)
+            if cloud_nats > plume_nats + CLOUD_HANDICAP_NATS:
+                return cloud
+        return plume
+
+    def _sample(self, cells: NDArray, air: Air, effort: tuple[int, int]) -> tuple[float, Particles]:
+        prior = prior_for(self.evidence, self._to_model(self.bounds[1]), cells[model.Z], air)
+        gain_edges = np.searchsorted(self.evidence.sensor, np.arange(len(prior.centre) - model.GAINS + 1) + 1)
+        likelihood = Likelihood(cells, gain_edges, self.evidence.gas_suspected)
+        return sample_posterior(prior, likelihood, *effort, np.random.default_rng(0))
 
     def _verdict(self, radius_m: float) -> Status:
         if not self.gas_seen:

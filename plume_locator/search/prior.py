@@ -17,10 +17,11 @@ ONE_HEIGHT_M = 0.3  # readings within this band cannot tell above from below
 GAIN_SPREAD = 0.28
 
 # Kinds of air, as (centre, spread) of the columns that differ from an ordinary room's (0, 1).
-ROOM: dict[int, tuple[float, float]] = {}
+Air = dict[int, tuple[float, float]]
+ROOM: Air = {}
 SWIRL = {model.DIFFUSION: (3.3, 1.0)}  # averaged over every direction that the air took
 DUCT = {model.DIFFUSION: (-1.5, 1.5), model.MEANDER: (-1.8, 1.5)}  # thin and straight, as in a wind tunnel
-CLOUD = {model.DIFFUSION: (4.0, 1.0), model.CORE: (3.5, 2.5), model.REACH: (-3.5, 1.0)}  # round, in still air
+CLOUD = {model.DIFFUSION: (4.0, 1.0), model.CORE: (3.0, 2.5), model.REACH: (-3.3, 0.7)}  # round, in still air
 
 
 class Prior(NamedTuple):
@@ -30,11 +31,8 @@ class Prior(NamedTuple):
     spread: NDArray[np.float64]  # infinite for a heading that is not measured
 
 
-def priors_for(evidence: Evidence, size_m: NDArray, heights_m: NDArray) -> list[Prior]:
-    """One for each kind of air that such readings may come from, the usual first.
-
-    Lengths are at room scale, from the site's lower corner.
-    """
+def prior_for(evidence: Evidence, size_m: NDArray, heights_m: NDArray, air: Air) -> Prior:
+    """Lengths are at room scale, from the site's lower corner."""
     box_m = np.array([np.zeros(3), size_m])
     overhang_m = np.full((2, 3), OVERHANG_SHARE * size_m[:2].max())
     # Sources stand on the floor or on furniture: seldom near the ceiling, or far above where gas was sought.
@@ -48,19 +46,17 @@ def priors_for(evidence: Evidence, size_m: NDArray, heights_m: NDArray) -> list[
     centre = np.r_[np.zeros(model.GAINS), log_gains]
     spread = np.r_[np.ones(model.GAINS), np.hypot(GAIN_SPREAD, log_gains)]
     spread[model.HEADING] = math.inf if evidence.wind_m_s is None else HEADING_SPREAD_RAD
-    priors = []
-    for air in _kinds_of_air(evidence):
-        priors.append(Prior(box_m, overhang_m, centre.copy(), spread.copy()))
-        for column, centre_and_spread in air.items():
-            priors[-1].centre[column], priors[-1].spread[column] = centre_and_spread
-    return priors
+    for column, centre_and_spread in air.items():
+        centre[column], spread[column] = centre_and_spread
+    return Prior(box_m, overhang_m, centre, spread)
 
 
-def _kinds_of_air(evidence: Evidence) -> list[dict[int, tuple[float, float]]]:
+def usual_air(evidence: Evidence) -> Air:
+    """For readings that were taken in this way."""
     kinds = {signal.kind for signal in evidence.signals}
     if kinds == {"survey"}:
-        return [DUCT, CLOUD]
-    return [SWIRL if kinds == {"fixed"} and evidence.wind_m_s is None else ROOM]
+        return DUCT
+    return SWIRL if kinds == {"fixed"} and evidence.wind_m_s is None else ROOM
 
 
 def _likely_log_gains(evidence: Evidence) -> NDArray[np.float64]:

@@ -73,7 +73,7 @@ def _move(
     sweeps: int,
     rng: np.random.Generator,
 ) -> None:
-    """Metropolis sweeps. Gaussian proposals mix one mode fast; differential evolution crosses between modes."""
+    """Metropolis sweeps. Gaussian proposals mix one mode fast; differential evolution links modes."""
     hypotheses = particles.hypotheses
     gaussian = _GaussianFit(hypotheses)
     for sweep, dice in enumerate(rng.random((sweeps, len(hypotheses), 6))):

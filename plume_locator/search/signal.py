@@ -107,7 +107,7 @@ def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) ->
 
 
 def _noise(value: NDArray, step_s: float) -> float:
-    """The scatter of one reading in the quiet stretches. Second differences are blind to a steady recovery."""
+    """The scatter of one reading in quiet stretches. Second differences are blind to a steady recovery."""
     stride = min(max(1, round(NOISE_WINDOW_S / step_s)), len(value) // 4)
     bends = value[2 * stride :] - 2 * value[stride:-stride] + value[: -2 * stride]
     variances = uniform_filter1d(bends**2, NOISE_STRETCH)[:: NOISE_STRETCH // 4] / 6

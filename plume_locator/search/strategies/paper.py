@@ -1,4 +1,4 @@
-"""Huang and Yuan's CS-IFCM: cluster the (x, y, z, c) samples, then send cuckoo nests to the richest cluster."""
+"""Huang and Yuan's CS-IFCM: cluster (x, y, z, c) samples, then send cuckoo nests to the richest cluster."""
 
 import itertools
 from collections.abc import Iterator
