@@ -41,7 +41,7 @@ setup(
         "all": SEGMENTATION,
         # Community builds for laptops and CI. A robot uses its own ROS install.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
-        "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy", "playwright>=1.40"],
+        "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy", "playwright>=1.40", "pillow"],
         "lint": ["ruff", "mypy"],
     },
     entry_points={

@@ -79,7 +79,15 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
 
 def _save_report(arguments: argparse.Namespace, search: "Search", truth_m: tuple[float, ...] | None) -> None:
     readings, estimate, bounds = search.readings(), search.estimate(), search.arena.bounds
-    output.save_report(arguments, readings, estimate, steps=search.steps, bounds=bounds, truth_m=truth_m)
+    output.save_report(
+        arguments,
+        readings,
+        estimate,
+        steps=search.steps,
+        bounds=bounds,
+        truth_m=truth_m,
+        title="Simulated search",
+    )
 
 
 @contextmanager

@@ -64,6 +64,8 @@ def gather_evidence(readings: Readings, scale: float) -> Evidence:
     gain = _gains_from_pool(signals)[sensor]
     excess, floor = excess / gain, floor / gain
     wind = _fill_wind(wind_m_s)
+    if wind is not None and readings.t_s is None:
+        wind[:] = wind.mean(axis=0)  # without times it varies with obstacles, not with the plume's heading
     cell = _assign_cells(position_m / scale, excess, sensor, wind)
     duration_s = np.minimum(duration_s, HALF_WEIGHT_S)
     total_s = np.bincount(cell, duration_s)

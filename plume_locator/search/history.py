@@ -1,6 +1,7 @@
 """The readings of a running search, averaged over short intervals so that memory and time stay bounded."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -12,6 +13,8 @@ ROWS_PER_SENSOR = 4800  # 20 minutes
 LONGEST_GAP_S = 30.0  # a longer silence uses up no more of the budget than this
 CLOCK_RESET_S = 2.0  # smaller steps back are sensors reporting out of order
 WIND_STALE_S = 10.0
+WIND_DELAY_S = 0.5  # so that the order in which wind and gas arrive changes nothing
+MAX_WAITING_WINDS = 2000
 SAME_PLACE_M = 0.5  # readings further apart than this are never averaged, whatever their stamps
 
 # Columns of sums. Wind has its own count, since it may be missing.
@@ -28,12 +31,13 @@ class History:
         self.last_position_m: dict[int, Point] = {}
         self._clock_offset_s = 0.0
         self._wind: tuple[float, float, float] = (-math.inf, 0.0, 0.0)
+        self._waiting_winds: deque[tuple[float, float, float]] = deque(maxlen=MAX_WAITING_WINDS)
         self._rows = np.zeros((0, 11))
         self._size = 0
         self._open: dict[int, tuple[int, int]] = {}  # sensor: its latest interval and that interval's row
 
     def add_wind(self, t_s: float, u_m_s: float, v_m_s: float) -> None:
-        self._wind = t_s, u_m_s, v_m_s
+        self._waiting_winds.append((t_s, u_m_s, v_m_s))
 
     def add(self, t_s: float, position_m: Point, value: float, sensor: int, saturated: bool) -> None:
         self._tick(t_s)
@@ -45,9 +49,7 @@ class History:
         if interval != open_interval or moved_m > SAME_PLACE_M:
             row = self._new_row()
             self._open[sensor] = interval, row
-        wind_t_s, u_m_s, v_m_s = self._wind
-        wind = (1.0, u_m_s, v_m_s) if abs(t_s - wind_t_s) < WIND_STALE_S else (0.0, 0.0, 0.0)
-        self._rows[row, :_SENSOR] += (1.0, steady_s, *position_m, value, saturated, *wind)
+        self._rows[row, :_SENSOR] += (1.0, steady_s, *position_m, value, saturated, *self._wind_at(t_s))
         self._rows[row, _SENSOR] = sensor
         self.count += 1
 
@@ -64,6 +66,17 @@ class History:
             wind_m_s=wind_m_s if wind_count.any() else None,
             saturated=rows[:, _SATURATED] > 0,
         )
+
+    def _wind_at(self, t_s: float) -> tuple[float, float, float]:
+        """(1, u, v) from the last wind that is old enough, or any where wind comes seldom; else zeros."""
+        while self._waiting_winds:
+            ahead_s = self._waiting_winds[0][0] - t_s
+            delay_s = WIND_DELAY_S if abs(t_s - self._wind[0]) < WIND_STALE_S else 0.0
+            if -delay_s < ahead_s < WIND_STALE_S:
+                break
+            self._wind = self._waiting_winds.popleft()
+        wind_t_s, u_m_s, v_m_s = self._wind
+        return (1.0, u_m_s, v_m_s) if abs(t_s - wind_t_s) < WIND_STALE_S else (0.0, 0.0, 0.0)
 
     def _tick(self, t_s: float) -> None:
         step_s = t_s - self.latest_t_s if self.count else 0.0

@@ -43,7 +43,7 @@ TRUSTED_MISFIT = 55.0
 
 
 @compiled
-def fast_log(value: float) -> float:
+def fast_log(value: f32) -> f32:
     """Natural logarithm of a positive float32, to 1e-5. Unlike the library's, it vectorises."""
     bits = f32(value).view(np.int32)
     exponent = np.int32(bits - 0x3F3504F3) >> np.int32(23)
@@ -56,16 +56,15 @@ def fast_log(value: float) -> float:
 
 
 @compiled
-def _bell(exponent: float) -> float:
+def _bell(exponent: f32) -> f32:
     """exp(-exponent), with heavier tails."""
     value = f32(1) / (f32(1) + exponent * f32(1 / 32))
     value *= value
     value *= value
     value *= value
     value *= value
-    return (
-        value * value + f32(STRAY_SHARE) / (f32(1) + exponent * exponent) + f32(1e-12)
-    )  # never so small that arithmetic slows down
+    # The last term keeps clear of subnormal numbers, which are slow.
+    return value * value + f32(STRAY_SHARE) / (f32(1) + exponent * exponent) + f32(1e-12)
 
 
 @compiled
@@ -107,7 +106,7 @@ def unit_plume(hypothesis: NDArray, cells: NDArray, out: NDArray) -> None:
 @compiled
 def misfit(
     hypothesis: NDArray, cells: NDArray, gain_edges: NDArray, gas_suspected: bool, scratch: NDArray
-) -> tuple[float, float, float]:
+) -> tuple[float, f32, f32]:
     """Minus the log likelihood, the concentration 1 m downwind, and that of the pool.
 
     Concentrations are scaled so that the strongest cell is 1. `gain_edges` bound the cells of each gain.

@@ -20,7 +20,7 @@ GAIN_SPREAD = 0.28
 Air = dict[int, tuple[float, float]]
 ROOM: Air = {}
 SWIRL = {model.DIFFUSION: (3.3, 1.0)}  # averaged over every direction that the air took
-DUCT = {model.DIFFUSION: (-1.5, 1.5), model.MEANDER: (-1.8, 1.5)}  # thin and straight, as in a wind tunnel
+DUCT = {model.DIFFUSION: (-1.8, 1.2), model.MEANDER: (-2.2, 1.3)}  # thin and straight, as in a wind tunnel
 CLOUD = {model.DIFFUSION: (4.0, 1.0), model.CORE: (3.0, 2.5), model.REACH: (-3.3, 0.7)}  # round, in still air
 
 

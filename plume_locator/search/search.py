@@ -84,7 +84,7 @@ class Search:
         self._history.add(t_s, (x, y, z), value, int(sensor), saturated)
 
     def observe_wind(self, t: float, wind: Sequence[float]) -> None:
-        """Take the wind as (u, v) in m/s, pointing downwind. It applies to the readings that follow."""
+        """Take the wind as (u, v) in m/s, pointing downwind. It is matched to readings by time."""
         self._history.add_wind(*_finite("t and wind", (t, *wind[:2]), 3))
 
     def avoid(self, position: ArrayLike, radius_m: float) -> None:

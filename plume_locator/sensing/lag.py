@@ -1,8 +1,8 @@
 """Undoes a metal-oxide sensor's lag, without being told its time constants.
 
 The sensor follows the gas with one time constant while rising and a longer one while recovering. Gas cannot
-be negative, so the fastest falls in a record show the recovery time. The rise time only scales the bursts,
-so a typical value serves.
+be negative, and comes in bursts, so a record's falls show the recovery time. The rise time only scales the
+bursts, so a typical value serves.
 """
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from swarm_fcm.compiled import compiled
 
+LONGEST_LAGGED_STEP_S = 3.0  # readings further apart are taken at face value
 TYPICAL_RISE_S = 2.8
 TYPICAL_RECOVERY_S = 10.0
 RECOVERY_RANGE_S = (0.2, 30.0)
 MAX_RISE_SHARE = 0.4  # of the recovery time, so that a fast sensor is left almost alone
 FALL_WINDOW_S = 2.5
-FALL_QUANTILE = 0.43  # higher ones measure noise
+FALL_QUANTILE = 0.43  # most falls are free recovery; higher quantiles measure noise
 MIN_FALLS = 5
 CLEAR_OF_NOISE = 12.0
 

@@ -68,7 +68,9 @@ class Mission:
 
     def _report(self, positions_m: list[Point]) -> None:
         if self._scenario.settings.anemometer:
-            self._search.observe_wind(self.t_s, self._wind_rng.normal(self._plume.wind_m_s, WIND_NOISE_M_S))
+            self._search.observe_wind(
+                self.t_s, self._wind_rng.normal(self._plume.wind_m_s, WIND_NOISE_M_S).tolist()
+            )
         for sensor, counts in enumerate(self._sensors.counts()):
             self._search.observe(self.t_s, positions_m[sensor], _PPM_OF_COUNTS[counts], sensor)
 

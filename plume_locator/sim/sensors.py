@@ -64,4 +64,4 @@ class _MoxSensor:
         sensed_ppm = mq3.CLEAN_AIR_PPM * times_clean_air * math.exp(self._noise_share * normal())
         resistance = mq3.resistance_from_ppm(sensed_ppm, self._clean_air_resistance)
         counts = mq3.counts_from_resistance(resistance, FULL_SCALE_COUNTS) + self._noise_counts * normal()
-        return min(max(round(counts), 0), self._top_counts)
+        return min(max(round(float(counts)), 0), self._top_counts)

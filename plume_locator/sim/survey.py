@@ -1,7 +1,7 @@
 """The paper's protocol: a search on a table of measurements, each waypoint reading its nearest sample."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from plume_locator.search.settings import SearchSettings
 
 START_SAMPLES = 50
 WEAK_SHARE = 0.25  # of the range of values, as in the paper's starting set
-MAX_WAYPOINTS = 1200
+MAX_WAYPOINTS, MAX_PAPER_WAYPOINTS = 120, 1200  # the paper's method has to hit the highest sample itself
 SAMPLE_PERIOD_S = 30.0  # long enough for the search to take each reading at face value
 THINNEST_M = 0.01  # bounds need some thickness, also for a survey at one height
 
@@ -31,8 +31,10 @@ class Survey:
 
     def new_search(self, settings: SearchSettings) -> Search:
         low_m, high_m = self.positions_m.min(axis=0), self.positions_m.max(axis=0)
-        protocol = {"assume_plume": True, "time_budget_s": SAMPLE_PERIOD_S * (START_SAMPLES + MAX_WAYPOINTS)}
-        return Search((low_m, np.maximum(high_m, low_m + THINNEST_M)), None, **asdict(settings) | protocol)
+        waypoints = MAX_PAPER_WAYPOINTS if settings.strategy == "paper" else MAX_WAYPOINTS
+        budget_s = SAMPLE_PERIOD_S * (START_SAMPLES + waypoints)
+        settings = replace(settings, assume_plume=True, time_budget_s=budget_s)
+        return Search((low_m, np.maximum(high_m, low_m + THINNEST_M)), None, **asdict(settings))
 
     def run(self, search: Search, on_step: Callable[[], object] = lambda: None) -> Estimate:
         weak_count = np.count_nonzero(self.values <= self.values.min() + WEAK_SHARE * np.ptp(self.values))

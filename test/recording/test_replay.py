@@ -20,7 +20,6 @@ LAUNCH_FILE = Path(__file__).parents[2] / "launch/replay.launch.py"
 SMALL_ROOM = {"room": (-1, -2, 0, 4, 2, 2), "source_m": (2.5, 0.5, 0.4), "wind_m_s": (-0.3, 0)}
 #: Set REPLAY_SEEDS="1 2 3" to measure full-size searches instead of the quick one.
 WORLDS = [{"seed": int(seed)} for seed in os.environ.get("REPLAY_SEEDS", "").split()] or [SMALL_ROOM]
-ANEMOMETER = bool(os.environ.get("REPLAY_ANEMOMETER"))
 
 
 def xyz(point):
@@ -55,7 +54,7 @@ def record_live_search(graph, world, bag_path):
 
     topics = {"samples": Samples, "wind": Vector3Stamped, "status": SearchStatus, "waypoint": PoseStamped}
     simulation = SimulatorSettings(
-        port=str(graph.folder / "port"), furniture=0, scan_hz=0, anemometer=ANEMOMETER, **world
+        port=str(graph.folder / "port"), furniture=0, scan_hz=0, anemometer=True, **world
     )
     parameters = graph_parameters(simulation)
     parameters["locator"] |= {"autostart": True, "time_budget_s": 600 if "seed" in world else 90}

@@ -64,6 +64,14 @@ def test_uncalibrated_sensors_give_nearly_the_same_source():
     assert math.dist(locate(scaled, search.arena.bounds).position, estimate.position) < 0.2
 
 
+def test_saturated_readings_of_any_size_leave_the_source_in_place():
+    search, estimate, _ = fly(5001)
+    readings = search.readings()
+    saturated = readings.value > 0.5 * readings.value.max()
+    flagged = replace(readings, value=np.where(saturated, 5e6, readings.value), saturated=saturated)
+    assert math.dist(locate(flagged, search.arena.bounds).position, estimate.position) < 0.3
+
+
 def test_before_any_reading_there_is_a_waypoint_and_an_honest_estimate():
     search = Search(ROOM)
     x_m, y_m, z_m = search.next_waypoint((1, 1, 0))

@@ -47,6 +47,7 @@ CLEAN_AIR = {
     "constant": lambda rng: np.full(len(T_S), 0.4),
     "zero": lambda rng: np.zeros(len(T_S)),
     "noise about zero": lambda rng: rng.normal(0, 1, len(T_S)),
+    "cut off at zero": lambda rng: (0.1 * np.sin(T_S / 60) + rng.normal(0, 0.02, len(T_S))).clip(min=0),
     "random walk": lambda rng: 5 + np.cumsum(rng.normal(0, 0.02, len(T_S))),
     "smooth drift": lambda rng: 1 + 0.4 * np.sin(T_S / 40),
     "ramp": lambda rng: 1 + T_S / 200 + rng.normal(0, 0.01, len(T_S)),
@@ -79,6 +80,26 @@ def test_a_long_history_stays_bounded_and_keeps_the_strongest_gas():
     assert len(readings) <= ROWS_PER_SENSOR
     assert readings.value.max() == 100
     assert readings.t_s[-1] == history.elapsed_s
+
+
+def test_wind_is_matched_by_time_whichever_arrives_first():
+    def winds(lead):
+        history = History()
+        for step in range(-5, 40):
+            history.add_wind((step + lead) / 4, step + lead, 0.0)
+            if step >= 0:
+                history.add(step / 4, (0.0, 0.0, 0.0), 1.0, 0, False)
+        return history.readings().wind_m_s
+
+    assert np.array_equal(winds(lead=1), winds(lead=-1))
+
+
+def test_wind_that_comes_once_a_minute_goes_with_its_own_reading():
+    history = History()
+    for minute in range(3):
+        history.add_wind(60.0 * minute, minute, 0.0)
+        history.add(60.0 * minute, (0.0, 0.0, 0.0), 1.0, 0, False)
+    assert history.readings().wind_m_s[:, 0].tolist() == [0, 1, 2]
 
 
 def test_time_goes_on_when_the_clock_is_turned_back():

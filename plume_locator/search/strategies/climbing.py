@@ -1,12 +1,13 @@
 """What the yardsticks share: they sweep until they smell gas, and take the highest reading for the source."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.search.estimate import Estimate
+from plume_locator.search.estimate import Estimate, Status
 from plume_locator.search.evidence import gas_is_certain, sensor_signals
 from plume_locator.search.strategies.base import Strategy
 
@@ -24,9 +25,9 @@ class Climbing(Strategy):
     _route: Iterator[NDArray[np.float64]] | None = None
     robot_m: NDArray[np.float64]
 
+    @abstractmethod
     def route(self) -> Iterator[NDArray[np.float64]]:
         """Yield waypoints. `self.robot_m` and `self.history` are up to date at each resumption."""
-        raise NotImplementedError
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
         self.robot_m = robot_m
@@ -45,7 +46,7 @@ class Climbing(Strategy):
         peak_m = readings.position_m[excess == excess.max()].mean(axis=0)
         strong_m = readings.position_m[excess >= STRONG_SHARE * excess.max()]
         spread_m = float(np.median(np.linalg.norm(strong_m - peak_m, axis=1)))
-        verdict = "found" if spread_m <= PEAK_OFFSET_M else "uncertain"
+        verdict: Status = "found" if spread_m <= PEAK_OFFSET_M else "uncertain"
         return Estimate.round(peak_m, PEAK_OFFSET_M + spread_m, verdict if settled else "searching")
 
     def gas_seen(self) -> bool:

@@ -1,0 +1,48 @@
+"""Writes docs/parameters.md from the settings classes. Run it after changing one."""
+
+from pathlib import Path
+
+from plume_common.settings import Settings, reference_table
+from plume_locator.motion.settings import FollowerSettings, LocatorSettings
+from plume_locator.recording.settings import LogSettings, ReplaySettings
+from plume_locator.search.settings import SearchSettings
+from plume_locator.sensing.settings import GasSensorSettings, SamplerSettings
+from plume_locator.sim.graph_settings import SimulatorSettings
+from seg_nodes.cloud.settings import CloudSettings
+from seg_nodes.image.settings import ImageSettings
+from seg_nodes.mesh.settings import MeshServiceSettings, TrainSettings
+from seg_nodes.nodes.settings import StreamSettings
+
+PAGE = Path(__file__).parents[1] / "docs/parameters.md"
+INTRODUCTION = """# Parameters
+
+<!-- Written by scripts/parameter_reference.py. -->
+
+Nodes read their parameters once, at start-up. `1` is as good as `1.0`. A misspelt name or a value out of range
+ends the node with one line that says what is allowed. On the command line, `some_name` is `--some-name`.
+"""
+SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
+    ("gas_sensor", "", [GasSensorSettings]),
+    ("sampler", "", [SamplerSettings]),
+    ("locator", "It also takes the search's, and the sampler's mounts.", [LocatorSettings, LogSettings]),
+    ("The search", "For `locator`, `Search` and `plume-locator simulate`.", [SearchSettings]),
+    ("follower", "", [FollowerSettings]),
+    ("simulator", "`plume-locator simulate` takes the first four.", [SimulatorSettings]),
+    ("replay", "Those about reading a file also serve `plume-locator locate`.", [ReplaySettings]),
+    ("All segmenter nodes", "", [StreamSettings]),
+    ("image_segmenter", "Also for `segment_image` and `plume-segment image`.", [ImageSettings]),
+    ("cloud_segmenter", "Also for `segment_cloud` and `plume-segment cloud`.", [CloudSettings]),
+    ("mesh_segmenter", "", [MeshServiceSettings]),
+    ("Mesh training", "For `MeshSegmenter` and `plume-segment train`.", [TrainSettings]),
+]
+
+
+def page_text() -> str:
+    parts = [INTRODUCTION.strip()]
+    for title, note, groups in SECTIONS:
+        parts += filter(None, [f"## {title}", note, reference_table(*groups)])
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page_text(), encoding="utf-8")
