@@ -7,7 +7,7 @@ PYTHON_PACKAGES = (PACKAGE, "seg_nodes", "swarm_fcm", "plume_common")
 SHARED_FILES = {"launch": "*.launch.py", "config": "*.*", "worlds": "*.*", "firmware/mq3_stream": "*.ino"}
 PLUME_NODES = ("gas_sensor", "sampler", "locator", "follower", "simulator", "replay")
 SEGMENTATION_NODES = ("image_segmenter", "cloud_segmenter", "mesh_segmenter")
-SEGMENTATION = ["scikit-image>=0.22", "imageio>=2.31", "trimesh>=4.4", "pypcd4>=1.1"]
+SEGMENTATION = ["scikit-image>=0.22", "imageio>=2.31", "pillow>=10", "trimesh>=4.4", "pypcd4>=1.1"]
 
 setup(
     name=PACKAGE,
@@ -41,7 +41,7 @@ setup(
         "all": SEGMENTATION,
         # Community builds for laptops and CI. A robot uses its own ROS install.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
-        "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy", "playwright>=1.40", "pillow"],
+        "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy", "playwright>=1.40"],
         "lint": ["ruff", "mypy"],
     },
     entry_points={

@@ -18,8 +18,8 @@ INTRODUCTION = """# Parameters
 
 <!-- Written by scripts/parameter_reference.py. -->
 
-Nodes read their parameters once, at start-up. `1` is as good as `1.0`. A misspelt name or a value out of range
-ends the node with one line that says what is allowed. On the command line, `some_name` is `--some-name`.
+Nodes read their parameters once, at start-up. `1` is as good as `1.0`. A misspelt name or a value out of
+range ends the node with one line that says what is allowed. As a flag, `some_name` is `--some-name`.
 """
 SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
     ("gas_sensor", "", [GasSensorSettings]),

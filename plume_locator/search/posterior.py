@@ -19,6 +19,7 @@ WEAKEST_PLUME_FLOORS = 50.0  # until gas is seen, look for a plume this far abov
 CLOUD_HANDICAP_NATS = 3.0  # still air is rare, and stray puffs can look like a cloud
 SLACK_AIR_SIGMAS = 0.6  # a plume that is this much wider than usual may be a cloud
 MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted further down
+SHARPENING = 0.6  # the posterior is cautious, so its position leans towards the hypotheses that fit best
 # The model is not the world. These widen the radius until it holds the source 95 % of the time.
 RADIUS_FACTOR = 1.1
 MODEL_ERROR_M = 0.08  # at room scale
@@ -44,7 +45,8 @@ class Posterior:
         self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
         self._particles = self._fit()
         self.sources_m = bounds[0] + self._particles.hypotheses[:, : model.HEADING] * self.scale
-        self.position_m = _geometric_median(self.sources_m)
+        misfit = self._particles.misfit
+        self.position_m = _geometric_median(self.sources_m, np.exp(-SHARPENING * (misfit - misfit.min())))
         self.position_m[2] = self.position_m[2].clip(*bounds[:, 2])
         #: Holds 95 % of the hypotheses. More readings can shrink this, unlike the model's error.
         self.spread_m = float(np.quantile(np.linalg.norm(self.sources_m - self.position_m, axis=1), 0.95))
@@ -114,11 +116,11 @@ class Posterior:
         return cells
 
 
-def _geometric_median(points_m: NDArray) -> NDArray[np.float64]:
+def _geometric_median(points_m: NDArray, weights: NDArray) -> NDArray[np.float64]:
     """The point of least expected error; unlike the mean it stays in the stronger of two modes."""
-    centre_m = points_m.mean(axis=0)
+    centre_m = np.average(points_m, axis=0, weights=weights)
     for _ in range(10):
-        pull = 1 / (np.linalg.norm(points_m - centre_m, axis=1) + 1e-9)
+        pull = weights / (np.linalg.norm(points_m - centre_m, axis=1) + 1e-3)
         centre_m = pull @ points_m / pull.sum()
     return centre_m
 
