@@ -22,7 +22,7 @@ from plume_locator.sim.mission import Mission, run_mission
 from plume_locator.sim.scenario import random_scenario
 from plume_locator.sim.settings import WORLDS, SimSettings
 
-FIRST_SEED = 10_000  # tuning used seeds below 5,000
+FIRST_SEED = 20_000  # tuning used lower seeds
 BUDGET_S = 600.0
 NEAR_M = 0.5
 PLATFORMS = ("mast", "flying")

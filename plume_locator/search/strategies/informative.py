@@ -9,10 +9,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.search.arena import Arena
 from plume_locator.search.estimate import Estimate
+from plume_locator.search.history import History
 from plume_locator.search.information import LegValue
-from plume_locator.search.posterior import FOUND_RADIUS_M, Posterior, site_scale
+from plume_locator.search.posterior import Posterior, site_scale
+from plume_locator.search.settings import SearchSettings
 from plume_locator.search.signal import MIN_SERIES_LENGTH
+from plume_locator.search.stopping import Stopping
 from plume_locator.search.strategies.base import Strategy
 from swarm_fcm import PointSet, minimise
 
@@ -20,23 +24,23 @@ REGIONS = 4
 CLUSTERED = 176  # hypotheses; density seeding is quadratic
 NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 16, 5, 0.5
 SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 6.0  # at room scale
-GOAL_SPREAD_M = 0.21  # the bar for stopping; it eases towards FOUND_RADIUS_M as the budget runs out
-CONFIRMATIONS = 3  # steps in a row that must meet the bar
 
 
 class Informative(Strategy):
-    _posterior: Posterior | None = None
-    _posterior_count = 0
-    _confirmations = 0
-    _previous_m: NDArray[np.float64] | None = None
+    def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
+        super().__init__(arena, history, settings)
+        self._stopping = Stopping(arena.flying, settings.time_budget_s)
+        self._posterior: Posterior | None = None
+        self._posterior_count = 0
+        self._previous_m: NDArray[np.float64] | None = None
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
-        posterior = self._current_posterior(thorough=self._confirmations > 0)
+        posterior = self._current_posterior(thorough=self._stopping.confirmations > 0)
         heading = np.zeros(3) if self._previous_m is None else robot_m - self._previous_m
         self._previous_m = robot_m
         if posterior is None:
             return self._first_leg(robot_m)
-        if self._is_sure(posterior):
+        if self._stopping.is_sure(posterior, self.history.elapsed_s):
             return None
         self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
         value = LegValue(
@@ -74,14 +78,6 @@ class Informative(Strategy):
             if len(readings) >= MIN_SERIES_LENGTH:
                 self._posterior = Posterior(readings, self.arena.bounds, thorough)
         return self._posterior
-
-    def _is_sure(self, posterior: Posterior) -> bool:
-        estimate = posterior.estimate(settled=True)
-        used = self.history.elapsed_s / self.settings.time_budget_s
-        bar_m = (GOAL_SPREAD_M + (FOUND_RADIUS_M - GOAL_SPREAD_M) * used**2) * posterior.scale
-        sure = estimate.status == "found" and posterior.spread_m <= bar_m
-        self._confirmations = self._confirmations + 1 if sure else 0
-        return self._confirmations >= CONFIRMATIONS
 
     def _first_leg(self, robot_m: NDArray) -> NDArray[np.float64]:
         """Too few readings to weigh: make for open space."""

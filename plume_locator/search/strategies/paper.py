@@ -14,7 +14,7 @@ CLUSTERS, FUZZINESS = 5, 2.6
 NESTS, CUCKOO_STEP_M = 8, 0.5
 CUCKOO_ITERATIONS = (5, 5, 40)  # in turn: a short run explores, a long one closes in on the peak
 MIN_ROUNDS = 6
-IDLE_ROUNDS, IDLE_SAMPLES = 3, 450  # stop once this many of both have brought no higher reading
+IDLE_ROUNDS, IDLE_SAMPLES = 12, 450  # stop once this many of both have brought no higher reading
 STEP_SHARES = (1.0, 1.0, 0.35)  # by axis; plumes are flat
 MAX_SAMPLES = 400  # density seeding is quadratic
 
