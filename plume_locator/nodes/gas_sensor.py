@@ -9,13 +9,13 @@ from plume_interfaces.msg import Gas, SearchStatus
 from std_srvs.srv import Trigger
 
 from plume_common.errors import InputError
+from plume_common.files import expand_path
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.nodes.convert import LATCHED, stamp
 from plume_locator.nodes.health import ERROR, Health
 from plume_locator.sensing import calibration
 from plume_locator.sensing.serial_link import SerialLink
 from plume_locator.sensing.settings import GasSensorSettings
-from plume_locator.sensing.storage import expand_path
 from plume_locator.sensing.stream import GasReading, GasStream
 
 _RETRY_S = 0.25

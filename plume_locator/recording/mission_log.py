@@ -1,7 +1,6 @@
 """Logs a mission as it goes, and resumes one that was cut off."""
 
 import json
-import os
 import time
 from collections.abc import Sequence
 from datetime import datetime
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plume_common.errors import InputError
+from plume_common.files import expand_path
 from plume_locator.recording.journal import Journal, claim
 from plume_locator.recording.log_format import (
     SUFFIX,
@@ -36,8 +36,7 @@ __all__ = ["Mission", "MissionLog", "log_folder"]
 
 
 def log_folder(settings: LogSettings) -> Path:
-    default = Path(os.environ.get("ROS_HOME") or "~/.ros") / "plume_missions"
-    return Path(settings.log_folder or default).expanduser()
+    return expand_path(settings.log_folder or "~/.ros/plume_missions")
 
 
 class MissionLog:

@@ -1,7 +1,6 @@
 """Writes a search as one self-contained HTML page."""
 
 import math
-import os
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plume_common.errors import InputError
+from plume_common.files import written_whole
 from plume_locator.recording.recording import counted
 from plume_locator.recording.scene import build_scene
 from plume_locator.search.estimate import Estimate
@@ -63,13 +63,8 @@ def write_report(
         style=(assets / "report.css").read_text("utf-8"),
         script="\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS),
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        partial.write_text(page, encoding="utf-8", errors="replace")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="replace")
 
 
 def describe(estimate: Estimate) -> str:

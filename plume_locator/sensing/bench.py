@@ -7,10 +7,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from plume_common.errors import InputError
+from plume_common.files import expand_path
 from plume_locator.sensing.calibration import load_calibration
 from plume_locator.sensing.serial_link import SerialLink
 from plume_locator.sensing.settings import GasSensorSettings
-from plume_locator.sensing.storage import expand_path
 from plume_locator.sensing.stream import GasReading, GasStream
 
 FIRST_READING_PATIENCE_S = 30.0  # other people's sketches wait 20 s for the heater before they print

@@ -10,8 +10,8 @@ import yaml
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
+from plume_common.files import written_whole
 from plume_locator.sensing import mq3
-from plume_locator.sensing.storage import write_whole
 
 FORMAT_VERSION = 1
 SATURATED_SHARE = 0.995  # of full scale
@@ -122,7 +122,8 @@ def save_calibration(path: Path, calibration: Calibration) -> None:
     ]
     text = yaml.safe_dump({"version": FORMAT_VERSION, "sensors": sensors}, sort_keys=False)
     try:
-        write_whole(path, "# plume_locator sensor calibration; see docs/sensors.md\n" + text)
+        with written_whole(path) as draft:
+            draft.write_text("# plume_locator sensor calibration; see docs/sensors.md\n" + text, "utf-8")
     except OSError as error:
         raise InputError(f"cannot write {path} ({error.strerror}); choose another calibration_file") from None
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plume_common.errors import InputError
+from plume_common.files import expand_path
 from plume_locator.sensing import bench, mq3
 from plume_locator.sensing.calibration import Calibration, for_channels, load_calibration
 from plume_locator.sensing.finding import FAIL, OK, WARN, Finding
@@ -13,7 +14,6 @@ from plume_locator.sensing.geometry import Transform
 from plume_locator.sensing.odometry import ContinuousOdometry
 from plume_locator.sensing.serial_link import SerialLink
 from plume_locator.sensing.settings import GasSensorSettings, SamplerSettings
-from plume_locator.sensing.storage import expand_path
 from plume_locator.sensing.stream import GasReading, GasStream
 
 _SLOWEST_GAS_HZ, _SLOWEST_ODOMETRY_HZ = 1.5, 5.0

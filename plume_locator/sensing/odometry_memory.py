@@ -4,9 +4,9 @@ import json
 import time
 from pathlib import Path
 
+from plume_common.files import written_whole
 from plume_locator.sensing.geometry import IDENTITY, Transform
 from plume_locator.sensing.odometry import ContinuousOdometry, Fix, is_origin
-from plume_locator.sensing.storage import write_whole
 
 _VERSION = 1
 _KEPT_FOR_S = 300.0
@@ -15,7 +15,8 @@ _KEPT_FOR_S = 300.0
 def remember(path: Path, odometry: ContinuousOdometry, *, closing: bool = False) -> None:
     if odometry.last is not None:
         state = {"t_s": odometry.last.t_s, "raw": odometry.last.raw, "correction": odometry.correction}
-        write_whole(path, json.dumps({"version": _VERSION, "closed": closing, **state}))
+        with written_whole(path, sync=False) as draft:  # the sampler cannot wait for the disk
+            draft.write_text(json.dumps({"version": _VERSION, "closed": closing, **state}), "utf-8")
 
 
 def recall(path: Path, odometry: ContinuousOdometry, first: Fix) -> None:

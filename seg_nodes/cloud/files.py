@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from plume_common.errors import InputError
+from plume_common.files import written_whole
 from seg_nodes.cloud.records import coordinate_type, labelled_records
 from seg_nodes.cloud.sampling import check_point_count
 from seg_nodes.palette import label_colours
@@ -44,12 +45,9 @@ def read_cloud(path: str | Path) -> np.ndarray:
 def write_cloud(path: str | Path, points: np.ndarray, labels: np.ndarray) -> None:
     """Every point is written, in order. The file appears only once it is whole."""
     path = Path(path)
-    write, partial = _for_suffix(path, _WRITERS), path.with_name(f".{path.name}.partial")
-    try:
-        write(partial, points, labels)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write = _for_suffix(path, _WRITERS)
+    with written_whole(path) as draft:
+        write(draft, points, labels)
 
 
 def check_output_name(path: Path) -> None:

@@ -1,7 +1,6 @@
-"""Files that appear whole or not at all, and archives of arrays that hold no pickle."""
+"""Archives of arrays that hold no pickle."""
 
 import io
-import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -9,27 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from plume_common.files import written_whole
+
 #: What reading a missing, truncated or altered archive can raise.
 DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def save_arrays(path: Path, **arrays: Any) -> None:
-    archive = io.BytesIO()
-    np.savez(archive, **arrays)
-    write_atomically(path, archive.getvalue())
+    with written_whole(path) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

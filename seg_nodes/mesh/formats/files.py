@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from plume_common.errors import InputError
+from plume_common.files import written_whole
 from seg_nodes.mesh.formats.ply import format_ply, parse_ply
 from seg_nodes.mesh.formats.text import parse_obj, parse_off
 from seg_nodes.mesh.labels import format_part_lists, format_seg, seg_numbers
 from seg_nodes.mesh.polygons import Polygons, as_polygons, naming
 from seg_nodes.mesh.segmenter import MeshSegmentation
-from seg_nodes.mesh.storage import write_atomically
 from seg_nodes.palette import label_colours
 
 MAX_FILE_BYTES = 1_000_000_000
@@ -73,4 +73,5 @@ def write_segmentation(path: str | Path, mesh: object, result: MeshSegmentation)
     else:
         formatter = format_seg if path.suffix.lower() == ".seg" else format_part_lists
         content = formatter(result.parts, result.part_indices)
-    write_atomically(path, content)
+    with written_whole(path) as draft:
+        draft.write_bytes(content)
