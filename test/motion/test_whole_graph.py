@@ -14,12 +14,13 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.timeout(900)
 @pytest.mark.usefixtures("graph")
 def test_the_demo_finds_the_source_from_serial_lines_and_odometry(tmp_path):
-    command = [sys.executable, "-m", "plume_locator.demo", "--no-odometry-drift"]
+    # An easy world, with a strong and steady plume: this tests the graph, and the benchmarks test the search.
+    world = ["--seed", "2958", "--furniture", "0", "--no-odometry-drift"]
+    command = [sys.executable, "-m", "plume_locator.demo", *world]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    # Message timing makes each run take its own path, so this allows what nearly every path achieves.
-    assert re.search(r"Status: +(found|uncertain)", done.stdout)
-    assert float(re.search(r"Error: +(\S+) m", done.stdout)[1]) < 1.0
+    assert "Status:   found" in done.stdout
+    assert float(re.search(r"Error: +(\S+) m", done.stdout)[1]) < 0.5
     assert (tmp_path / "demo_report.html").stat().st_size > 10_000
 
 
