@@ -10,14 +10,14 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from plume_common.cli import EXIT_BAD_INPUT, EXIT_INTERRUPTED
 from plume_common.errors import InputError
-from plume_common.settings import add_flags, from_flags
+from plume_common.settings import add_flags, from_flags, setting
 from plume_locator.commands.output import print_result
 from plume_locator.sim.graph_settings import SimulatorSettings
 
@@ -25,13 +25,18 @@ FLAGS = ("seed", "world", "furniture", "anemometer", "odometry_drift", "real_tim
 _EXIT_PATIENCE_S = 10
 
 
+@dataclass(frozen=True)
+class DemoSettings(SimulatorSettings):
+    seed: int = setting(2958, "Picks the world. The default is a quick one, with a strong plume.", low=0)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m plume_locator.demo", description=__doc__)
-    add_flags(parser, SimulatorSettings, FLAGS)
+    add_flags(parser, DemoSettings, FLAGS)
     parser.add_argument("--report", type=Path, default=Path("demo_report.html"), metavar="OUT.html")
     arguments = parser.parse_args()
     try:
-        settings = from_flags(arguments, SimulatorSettings)
+        settings = from_flags(arguments, DemoSettings)
         missing = [name for name in ("rclpy", "plume_interfaces") if not _is_installed(name)]
         if missing:
             return _run_without_ros(missing[0], settings, arguments.report)

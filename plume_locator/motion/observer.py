@@ -8,10 +8,9 @@ from functools import partial
 
 from plume_common.errors import InputError
 from plume_locator.motion.progress import Findings, Progress
-from plume_locator.motion.settings import Bounds
 from plume_locator.motion.worker import Worker
 from plume_locator.recording.stream import Reading
-from plume_locator.search.estimate import Point, as_point
+from plume_locator.search.estimate import Bounds, Point, as_point
 from plume_locator.search.history import History
 from plume_locator.search.locate import bounds_around, locate
 from plume_locator.search.readings import Readings

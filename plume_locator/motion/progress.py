@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from plume_locator.motion.settings import Bounds
-from plume_locator.search.estimate import Estimate, Point
+from plume_locator.search.estimate import Bounds, Estimate, Point
 from plume_locator.search.readings import Readings
 from plume_locator.search.trace import Step
 

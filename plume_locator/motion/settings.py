@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 from plume_common.errors import InputError
 from plume_common.settings import Settings, setting
-
-Corner = tuple[float, float, float]
-Bounds = tuple[Corner, Corner]
+from plume_locator.search.estimate import Bounds
 
 BOUNDS_FORM = "[x_min, y_min, z_min, x_max, y_max, z_max] in metres"
 

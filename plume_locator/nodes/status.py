@@ -8,9 +8,8 @@ from plume_interfaces.msg import SearchStatus
 from std_msgs.msg import Header
 
 from plume_locator.motion.progress import Progress
-from plume_locator.motion.settings import Bounds
 from plume_locator.nodes.convert import point, stamp
-from plume_locator.search.estimate import Estimate
+from plume_locator.search.estimate import Bounds, Estimate
 
 
 def status_message(header: Header, progress: Progress, bounds: Bounds | None) -> SearchStatus:

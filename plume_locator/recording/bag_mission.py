@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from plume_locator.recording.bag_file import POSE, STATUS, Bag
-from plume_locator.recording.recording import Bounds, counted
+from plume_locator.recording.recording import counted
 from plume_locator.recording.stream import Reading, Wind
-from plume_locator.search.estimate import Estimate, Point
+from plume_locator.search.estimate import Bounds, Estimate, Point
 from plume_locator.search.trace import Step
 from plume_locator.sensing.geometry import seconds
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plume_common.errors import InputError
-from plume_locator.recording.recording import Bounds, Recording, counted
+from plume_locator.recording.recording import Recording, counted
 from plume_locator.recording.stream import Reading, Wind, readings_from
-from plume_locator.search.estimate import Estimate, Point, as_point
+from plume_locator.search.estimate import Bounds, Estimate, Point, as_point
 from plume_locator.search.trace import Step
 
 FORMAT = "plume_locator.mission"

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from plume_locator.recording.stream import Reading, Wind
-from plume_locator.search.estimate import Point
+from plume_locator.search.estimate import Bounds
 from plume_locator.search.readings import Readings
 from plume_locator.search.trace import Step
-
-Bounds = tuple[Point, Point]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Point = tuple[float, float, float]
+Bounds = tuple[Point, Point]
 Status = Literal["searching", "found", "uncertain", "no_gas"]
 
 RADIUS95_PER_SIGMA = 2.795  # of a round Gaussian in 3D
