@@ -22,7 +22,7 @@ MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted furth
 SHARPENING = 0.6  # the posterior is cautious, so its position leans towards the hypotheses that fit best
 # The model is not the world. These widen the radius until it holds the source 95 % of the time.
 RADIUS_FACTOR = 1.1
-MODEL_ERROR_M = 0.08  # at room scale
+PLUME_ERROR_M, CLOUD_ERROR_M = 0.08, 0.3  # at room scale; a cloud may have sunk or drifted off its source
 EXTRAPOLATION_ERROR = 0.7  # per metre between the estimate and the nearest reading
 FOUND_RADIUS_M = 0.6  # at room scale
 
@@ -43,7 +43,7 @@ class Posterior:
         self.gas_seen = gas_is_certain(evidence.signals)
         weakest = WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
         self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
-        self._particles = self._fit()
+        self._particles, self._model_error_m = self._fit()
         self.sources_m = bounds[0] + self._particles.hypotheses[:, : model.HEADING] * self.scale
         misfit = self._particles.misfit
         self.position_m = _geometric_median(self.sources_m, np.exp(-SHARPENING * (misfit - misfit.min())))
@@ -53,7 +53,7 @@ class Posterior:
 
     def estimate(self, settled: bool) -> Estimate:
         unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
-        model_error_m = math.hypot(MODEL_ERROR_M * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
+        model_error_m = math.hypot(self._model_error_m * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
         radius_m = math.hypot(RADIUS_FACTOR * self.spread_m, model_error_m)
         offsets_m = RADIUS_FACTOR * (self.sources_m - self.position_m)
         covariance = offsets_m.T @ offsets_m / len(offsets_m) + round_covariance(model_error_m)
@@ -68,15 +68,15 @@ class Posterior:
         cells[model.FLOOR] = np.maximum(floors / self._unit, MIN_FLOOR_SHARE)
         return _log_readings(self._particles.hypotheses[rows], self._particles.levels[rows], cells)
 
-    def _fit(self) -> Particles:
-        """As a plume or, where that fits far better, as a cloud in still air."""
+    def _fit(self) -> tuple[Particles, float]:
+        """As a plume or, where that fits far better, as a cloud in still air; with that model's error."""
         cells, air = self._cell_table(self.evidence), usual_air(self.evidence)
         plume_nats, plume = self._sample(cells, air, THOROUGH_EFFORT if self.thorough else QUICK_EFFORT)
         if air is DUCT or (air is ROOM and plume.hypotheses[:, model.DIFFUSION].mean() > SLACK_AIR_SIGMAS):
             cloud_nats, cloud = self._sample(cells, CLOUD, QUICK_EFFORT)
             if cloud_nats > plume_nats + CLOUD_HANDICAP_NATS:
-                return cloud
-        return plume
+                return cloud, CLOUD_ERROR_M
+        return plume, PLUME_ERROR_M
 
     def _sample(self, cells: NDArray, air: Air, effort: tuple[int, int]) -> tuple[float, Particles]:
         prior = prior_for(self.evidence, self._to_model(self.bounds[1]), cells[model.Z], air)
