@@ -11,6 +11,7 @@ import yaml
 from rclpy.executors import SingleThreadedExecutor
 
 PATIENCE_S = 90
+ASK_AGAIN_S = 30
 _graph_numbers = itertools.count()
 
 
@@ -80,10 +81,17 @@ class Graph:
     def call(self, service_type, name, request):
         client = self.probe.create_client(service_type, name)
         self.wait_for(client.service_is_ready, f"the service {name}")
-        future = client.call_async(request)
-        self.wait_for(future.done, f"a reply from {name}")
+        futures, started_s = [], time.monotonic()
+
+        def answered():
+            # A killed node's service looks ready for a while, and swallows the request.
+            if time.monotonic() - started_s >= ASK_AGAIN_S * len(futures):
+                futures.append(client.call_async(request))
+            return any(future.done() for future in futures)
+
+        self.wait_for(answered, f"a reply from {name}")
         self.probe.destroy_client(client)
-        return future.result()
+        return next(future.result() for future in futures if future.done())
 
     def wait_for(self, condition, what="a condition", timeout_s=PATIENCE_S):
         deadline = time.monotonic() + timeout_s
