@@ -92,7 +92,7 @@ def summarise(rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=70_000)
+    parser.add_argument("--first-seed", type=int, default=80_000)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--furniture", type=int, default=6)
     parser.add_argument("--no-scan", action="store_true")

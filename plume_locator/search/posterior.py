@@ -43,7 +43,7 @@ class Posterior:
         self.gas_seen = gas_is_certain(evidence.signals)
         weakest = WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
         self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
-        self._particles, self._model_error_m = self._fit()
+        self._particles, self._least_error_m = self._fit()
         self.sources_m = bounds[0] + self._particles.hypotheses[:, : model.HEADING] * self.scale
         misfit = self._particles.misfit
         self.position_m = _geometric_median(self.sources_m, np.exp(-SHARPENING * (misfit - misfit.min())))
@@ -53,7 +53,8 @@ class Posterior:
 
     def estimate(self, settled: bool) -> Estimate:
         unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
-        model_error_m = math.hypot(self._model_error_m * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
+        model_error_m = math.hypot(PLUME_ERROR_M * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
+        model_error_m = max(model_error_m, self._least_error_m * self.scale)
         radius_m = math.hypot(RADIUS_FACTOR * self.spread_m, model_error_m)
         offsets_m = RADIUS_FACTOR * (self.sources_m - self.position_m)
         covariance = offsets_m.T @ offsets_m / len(offsets_m) + round_covariance(model_error_m)
@@ -69,7 +70,7 @@ class Posterior:
         return _log_readings(self._particles.hypotheses[rows], self._particles.levels[rows], cells)
 
     def _fit(self) -> tuple[Particles, float]:
-        """As a plume or, where that fits far better, as a cloud in still air; with that model's error."""
+        """As a plume or, where that fits far better, as a cloud in still air; with that model's least error."""
         cells, air = self._cell_table(self.evidence), usual_air(self.evidence)
         plume_nats, plume = self._sample(cells, air, THOROUGH_EFFORT if self.thorough else QUICK_EFFORT)
         if air is DUCT or (air is ROOM and plume.hypotheses[:, model.DIFFUSION].mean() > SLACK_AIR_SIGMAS):
