@@ -70,7 +70,7 @@ class Posterior:
         return _log_readings(self._particles.hypotheses[rows], self._particles.levels[rows], cells)
 
     def _fit(self) -> tuple[Particles, float]:
-        """As a plume or, where that fits far better, as a cloud in still air; with that model's least error."""
+        """As a plume or, where that fits far better, as a cloud; with that model's least error."""
         cells, air = self._cell_table(self.evidence), usual_air(self.evidence)
         plume_nats, plume = self._sample(cells, air, THOROUGH_EFFORT if self.thorough else QUICK_EFFORT)
         if air is DUCT or (air is ROOM and plume.hypotheses[:, model.DIFFUSION].mean() > SLACK_AIR_SIGMAS):
