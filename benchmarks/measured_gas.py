@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
+from plume_locator.core.readings import Readings
 from plume_locator.recording.load import load_recording
 from plume_locator.search.locate import locate
-from plume_locator.search.readings import Readings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.warm_up import warm_up
 from plume_locator.sim.survey import Survey

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from plume_locator.recording.bag_file import SAMPLES, known_types
+from plume_locator.core.estimate import Estimate
+from plume_locator.recording.bags.file import SAMPLES, known_types
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.mission_log import Mission, MissionLog
+from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.report import write_report
 from plume_locator.recording.settings import LogSettings
-from plume_locator.search.estimate import Estimate
 
 ESTIMATE = Estimate.round((1, 2, 0.4), 0.1, "found")
 
@@ -41,7 +41,9 @@ def write_tables(table, folder):
 
 
 def write_log(table, folder):
-    log = MissionLog.start(LogSettings(log_folder=str(folder)), Mission(((0, 0, 0), (8, 6, 2)), (0.3, 0.9)))
+    log = MissionLog.start(
+        LogSettings(log_folder=str(folder)), MissionHeader(((0, 0, 0), (8, 6, 2)), (0.3, 0.9))
+    )
     for t_s, sensor, *position_m, value in table.itertuples(index=False):
         log.sample(t_s, position_m, value, sensor)
     log.end("found", ESTIMATE)

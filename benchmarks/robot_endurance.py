@@ -5,18 +5,20 @@ import tempfile
 import threading
 from pathlib import Path
 
+from plume_locator.board.lines import format_line
+from plume_locator.board.settings import GasSensorSettings
+from plume_locator.board.stream import GasStream
+from plume_locator.core.stream import Reading
+from plume_locator.mission.settings import LocatorSettings
+from plume_locator.mission.supervisor import DriveReport, Supervisor
 from plume_locator.motion.follower import Follower
-from plume_locator.motion.settings import FollowerSettings, LocatorSettings
-from plume_locator.motion.supervisor import DriveReport, Supervisor
-from plume_locator.recording.mission_log import Mission
+from plume_locator.motion.settings import FollowerSettings
+from plume_locator.placing.geometry import Transform
+from plume_locator.placing.pairing import Sampler
+from plume_locator.placing.settings import SamplerSettings
+from plume_locator.recording.log.mission_log import MissionHeader
 from plume_locator.recording.settings import LogSettings
-from plume_locator.recording.stream import Reading
 from plume_locator.search.settings import SearchSettings
-from plume_locator.sensing.geometry import Transform
-from plume_locator.sensing.lines import format_line
-from plume_locator.sensing.pairing import Sampler
-from plume_locator.sensing.settings import GasSensorSettings, SamplerSettings
-from plume_locator.sensing.stream import GasStream
 from plume_locator.sim.driving import CONTROL_PERIOD_S, Driving
 from plume_locator.sim.furniture import SolidRobot, furnish
 from plume_locator.sim.plume import Plume
@@ -40,7 +42,7 @@ class Robot:
             LocatorSettings(silence_timeout_s=60),
             SearchSettings(),
             LogSettings(log_folder=log_folder),
-            Mission(scenario.bounds, scenario.sensor_heights_m),
+            MissionHeader(scenario.bounds, scenario.sensor_heights_m),
             self.job_done.set,
         )
         self.waypoint, self.searches = None, 0

@@ -7,10 +7,10 @@ import numpy as np
 from tqdm import tqdm
 
 from plume_locator import Search
+from plume_locator.board import mq3
+from plume_locator.mission.supervisor import SHORTEST_LEG_S
 from plume_locator.motion.follower import GENTLE_M_S, Follower
 from plume_locator.motion.settings import FollowerSettings
-from plume_locator.motion.supervisor import SHORTEST_LEG_S
-from plume_locator.sensing import mq3
 from plume_locator.sim.driving import CONTROL_PERIOD_S, Driving
 from plume_locator.sim.furniture import BODY_RADIUS_M, SOURCE_RADIUS_M, SolidRobot, furnish
 from plume_locator.sim.plume import Plume

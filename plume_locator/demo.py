@@ -144,7 +144,7 @@ def _show(line: Any, status: Any) -> None:
 
 
 def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> float:
-    from plume_locator.recording.log_format import read_mission_log
+    from plume_locator.recording.log.format import read_mission_log
     from plume_locator.recording.report import write_report
     from plume_locator.sim.stage import staged_scenario
 

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from plume_common.settings import Settings, reference_table
-from plume_locator.motion.settings import FollowerSettings, LocatorSettings
+from plume_locator.board.settings import GasSensorSettings
+from plume_locator.mission.settings import LocatorSettings
+from plume_locator.motion.settings import FollowerSettings
+from plume_locator.placing.settings import SamplerSettings
 from plume_locator.recording.settings import LogSettings, ReplaySettings
 from plume_locator.search.settings import SearchSettings
-from plume_locator.sensing.settings import GasSensorSettings, SamplerSettings
 from plume_locator.sim.graph_settings import SimulatorSettings
 from seg_nodes.cloud.settings import CloudSettings
 from seg_nodes.image.settings import ImageSettings

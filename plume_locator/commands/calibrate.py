@@ -3,7 +3,7 @@
 import argparse
 
 from plume_common.settings import add_flags, from_flags
-from plume_locator.sensing.settings import CalibrateSettings, GasSensorSettings
+from plume_locator.board.settings import CalibrateSettings, GasSensorSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from plume_locator.sensing import bench, calibration
-    from plume_locator.sensing.serial_link import SerialLink
+    from plume_locator.board import bench, calibration
+    from plume_locator.board.serial_link import SerialLink
 
     settings = from_flags(arguments, GasSensorSettings)
     duration_s = from_flags(arguments, CalibrateSettings).duration_s

@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 
 from plume_common.settings import add_flags, from_flags
-from plume_locator.sensing.finding import FAIL, OK, WARN, Finding
-from plume_locator.sensing.settings import DoctorSettings, GasSensorSettings, MountSettings
+from plume_locator.board.finding import FAIL, OK, WARN, Finding
+from plume_locator.board.settings import DoctorSettings, GasSensorSettings
+from plume_locator.placing.settings import MountSettings
 
 _OPTIONAL_PACKAGES = {
     "kobuki_ros_interfaces": "bumps, cliffs and wheel drops do not stop the robot",
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from plume_locator.sensing.checks import check_board
+    from plume_locator.board.checks import check_board
 
     settings = from_flags(arguments, DoctorSettings)
     sensors_mounted = len(from_flags(arguments, MountSettings).sensor_heights)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from plume_locator.core.estimate import Estimate
     from plume_locator.recording.recording import Recording
-    from plume_locator.search.estimate import Estimate
 
 _MEANINGS = {
     "found": "",

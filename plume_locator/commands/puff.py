@@ -3,7 +3,7 @@
 import argparse
 
 from plume_common.settings import add_flags, from_flags
-from plume_locator.sensing.settings import GasSensorSettings, PuffSettings
+from plume_locator.board.settings import GasSensorSettings, PuffSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from plume_locator.sensing import bench
-    from plume_locator.sensing.calibration import save_calibration
-    from plume_locator.sensing.puff import measure_lags, record_puff
-    from plume_locator.sensing.serial_link import SerialLink
+    from plume_locator.board import bench
+    from plume_locator.board.calibration import save_calibration
+    from plume_locator.board.puff import measure_lags, record_puff
+    from plume_locator.board.serial_link import SerialLink
 
     settings = from_flags(arguments, GasSensorSettings)
     hold_s = from_flags(arguments, PuffSettings).hold_s

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import cKDTree
 
+from plume_locator.core.conventions import Bounds
 from plume_locator.motion.steering import Pose
-from plume_locator.search.estimate import Bounds
 
 Points = NDArray[np.float64]  # (n, 2), m
 

@@ -18,7 +18,7 @@ from plume_locator.nodes.health import Health
 from plume_locator.nodes.nav2 import Nav2
 from plume_locator.nodes.surroundings import Surroundings, hear_switches
 from plume_locator.nodes.wiring import NEWEST, bounds_of, spin_briefly, wall_timer, xyz
-from plume_locator.sensing.geometry import Transform, from_pose, seconds
+from plume_locator.placing.geometry import Transform, from_pose, seconds
 
 VELOCITY_TOPIC = "commands/velocity"
 _WATCH_PERIOD_S = 0.1

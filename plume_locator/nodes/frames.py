@@ -8,8 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 
 from plume_locator.nodes.convert import BEST_EFFORT, optional_type
-from plume_locator.sensing.geometry import Transform, from_transform, seconds
-from plume_locator.sensing.transform_tree import TransformTree
+from plume_locator.placing.geometry import Transform, from_transform, seconds
+from plume_locator.placing.transform_tree import TransformTree
 
 TFMessage = optional_type("tf2_msgs.msg", "TFMessage")
 _STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -11,12 +11,12 @@ from std_srvs.srv import Trigger
 from plume_common.errors import InputError
 from plume_common.files import expand_path
 from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.board import calibration
+from plume_locator.board.serial_link import SerialLink
+from plume_locator.board.settings import GasSensorSettings
+from plume_locator.board.stream import GasReading, GasStream
 from plume_locator.nodes.convert import LATCHED, stamp
 from plume_locator.nodes.health import ERROR, Health
-from plume_locator.sensing import calibration
-from plume_locator.sensing.serial_link import SerialLink
-from plume_locator.sensing.settings import GasSensorSettings
-from plume_locator.sensing.stream import GasReading, GasStream
 
 _RETRY_S = 0.25
 _PATIENCE_S = 5.0

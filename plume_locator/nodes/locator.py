@@ -9,23 +9,24 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from plume_common.nodes.base import ManagedNode, run_node
-from plume_locator.motion.observer import Observer
-from plume_locator.motion.progress import Findings, Waypoint
-from plume_locator.motion.settings import LocatorSettings, corners
-from plume_locator.motion.supervisor import DriveReport, Supervisor
+from plume_locator.core.conventions import corners
+from plume_locator.core.stream import Reading
+from plume_locator.mission.observer import Observer
+from plume_locator.mission.progress import Findings, Waypoint
+from plume_locator.mission.settings import LocatorSettings
+from plume_locator.mission.supervisor import DriveReport, Supervisor
 from plume_locator.nodes.convert import LATCHED, pose_stamped
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import search_markers
 from plume_locator.nodes.search_controls import SearchControls
 from plume_locator.nodes.status import describe, estimate_message, status_message
 from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer, xyz
-from plume_locator.recording.mission_log import Mission
+from plume_locator.placing.geometry import Transform, seconds
+from plume_locator.placing.settings import MountSettings
+from plume_locator.recording.log.mission_log import MissionHeader
 from plume_locator.recording.settings import LogSettings
-from plume_locator.recording.stream import Reading
 from plume_locator.search.search import MAX_SENSORS
 from plume_locator.search.settings import SearchSettings
-from plume_locator.sensing.geometry import Transform, seconds
-from plume_locator.sensing.settings import MountSettings
 
 _STATUS_PERIOD_S = 0.5
 _SAMPLES_QUEUE = 5000  # a replay may run far ahead of us
@@ -80,7 +81,7 @@ class LocatorNode(ManagedNode):
                 )
             return observer
         self._heard_samples = lambda: None  # the status says so
-        mission = self._bounds and Mission(
+        mission = self._bounds and MissionHeader(
             self._bounds,
             None if settings.flying else heights_m,
             robot=self.get_namespace(),

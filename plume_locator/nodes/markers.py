@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.readings import Readings
+from plume_locator.core.trace import Step
 from plume_locator.nodes.convert import point
-from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.readings import Readings
-from plume_locator.search.trace import Step
+from plume_locator.recording.report.display import ColourScale, above_background, thinned_tracks
 
 MOST_READINGS = 600  # each costs Python objects, on the robot's computer
 MOST_WAYPOINTS = 100

@@ -24,7 +24,7 @@ from plume_locator.motion.pilot import (
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.motion.steering import Pose
 from plume_locator.nodes.convert import optional_type
-from plume_locator.sensing.geometry import Transform
+from plume_locator.placing.geometry import Transform
 
 #: Nav2's stock tolerance is 0.25 m, so it would count a shorter step as already done.
 _SHORTEST_STEP_M = 0.4

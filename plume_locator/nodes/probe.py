@@ -9,10 +9,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from plume_common.errors import InputError
+from plume_locator.board.finding import Finding
 from plume_locator.nodes.convert import BEST_EFFORT
-from plume_locator.sensing.checks import HeardPose, check_odometry
-from plume_locator.sensing.finding import Finding
-from plume_locator.sensing.geometry import from_pose, seconds
+from plume_locator.placing.checks import HeardPose, check_odometry
+from plume_locator.placing.geometry import from_pose, seconds
 
 _DISCOVERY_S = 5.0
 

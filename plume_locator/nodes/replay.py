@@ -9,12 +9,12 @@ from std_msgs.msg import Header
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.core.stream import stream_from
 from plume_locator.nodes.convert import LATCHED, point, stamp
+from plume_locator.placing.geometry import seconds
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.playback import Batch, Playback
 from plume_locator.recording.settings import ReplaySettings
-from plume_locator.recording.stream import stream_from
-from plume_locator.sensing.geometry import seconds
 
 _TICK_S = 0.02
 _QUEUE = 1000

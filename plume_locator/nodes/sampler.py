@@ -15,15 +15,16 @@ from std_msgs.msg import Header
 from plume_common.errors import InputError
 from plume_common.files import expand_path
 from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.core.stream import Wind
 from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, optional_type, point, pose_stamped, stamp
 from plume_locator.nodes.frames import Frames
 from plume_locator.nodes.health import ERROR, Health
-from plume_locator.sensing import odometry_memory
-from plume_locator.sensing.geometry import Transform, from_pose, seconds
-from plume_locator.sensing.odometry import Fix
-from plume_locator.sensing.olfaction import anemometer_downwind, gas_sensor_ppm
-from plume_locator.sensing.pairing import Sample, Sampler, Wind
-from plume_locator.sensing.settings import SamplerSettings
+from plume_locator.placing import odometry_memory
+from plume_locator.placing.geometry import Transform, from_pose, seconds
+from plume_locator.placing.odometry import Fix
+from plume_locator.placing.pairing import Sample, Sampler
+from plume_locator.placing.settings import SamplerSettings
+from plume_locator.recording.olfaction import anemometer_downwind, gas_sensor_ppm
 
 _POSE_PERIOD_S = 0.035  # every other message of a 50 Hz driver
 _MOVING_M_S = 0.02

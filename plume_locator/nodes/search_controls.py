@@ -13,7 +13,7 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from plume_common.errors import InputError
-from plume_locator.motion.supervisor import Supervisor
+from plume_locator.mission.supervisor import Supervisor
 
 
 class SearchControls:

@@ -7,9 +7,10 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from plume_interfaces.msg import SearchStatus
 from std_msgs.msg import Header
 
-from plume_locator.motion.progress import Progress
+from plume_locator.core.conventions import Bounds
+from plume_locator.core.estimate import Estimate
+from plume_locator.mission.progress import Progress
 from plume_locator.nodes.convert import point, stamp
-from plume_locator.search.estimate import Bounds, Estimate
 
 
 def status_message(header: Header, progress: Progress, bounds: Bounds | None) -> SearchStatus:

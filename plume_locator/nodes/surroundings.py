@@ -20,7 +20,7 @@ from plume_locator.nodes.convert import LATCHED, optional_type
 from plume_locator.nodes.frames import Frames
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.wiring import NEWEST, hear_once
-from plume_locator.sensing.geometry import IDENTITY, Track, Transform, from_pose, seconds
+from plume_locator.placing.geometry import IDENTITY, Track, Transform, from_pose, seconds
 
 KOBUKI_MESSAGES = "kobuki_ros_interfaces.msg"
 #: Each event's type, and its field that says which switch.

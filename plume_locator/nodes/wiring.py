@@ -10,7 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from plume_locator.search.estimate import Bounds
+from plume_locator.core.conventions import Bounds
 
 #: For subscribing where only the newest message matters. It matches any publisher.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

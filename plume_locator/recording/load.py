@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from plume_common.errors import InputError
+from plume_locator.core.stream import Wind
 from plume_locator.recording.recording import Recording
 from plume_locator.recording.settings import RecordingSettings
-from plume_locator.recording.stream import Wind
 
 
 def load_recording(path: str | Path, settings: RecordingSettings | None = None) -> Recording:
@@ -28,13 +28,13 @@ def load_recording(path: str | Path, settings: RecordingSettings | None = None) 
 def _read(path: Path, settings: RecordingSettings) -> Recording:
     """Imports only the reader that is needed: pandas and rosbags are slow to load."""
     if path.suffix.lower() == ".jsonl":
-        from plume_locator.recording.log_format import read_mission_log
+        from plume_locator.recording.log.format import read_mission_log
 
         return read_mission_log(path)
     if path.is_dir() or path.suffix in (".mcap", ".db3") or path.name == "metadata.yaml":
-        from plume_locator.recording.bag import read_bag
+        from plume_locator.recording.bags.bag import read_bag
 
         return read_bag(path, settings)
-    from plume_locator.recording.table import read_table
+    from plume_locator.recording.tables.table import read_table
 
     return read_table(path, settings)

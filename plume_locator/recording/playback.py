@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plume_locator.recording.stream import Reading, Wind
+from plume_locator.core.stream import Reading, Wind
 
 _SAME_TIME_S = 1e-5
 _LONGEST_WAIT_S = 5.0  # of recorded time; longer silences are cut short

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from plume_locator.recording.stream import Reading, Wind
-from plume_locator.search.estimate import Bounds
-from plume_locator.search.readings import Readings
-from plume_locator.search.trace import Step
+from plume_locator.core.conventions import Bounds
+from plume_locator.core.readings import Readings
+from plume_locator.core.stream import Reading, Wind
+from plume_locator.core.trace import Step
 
 
 @dataclass(frozen=True)

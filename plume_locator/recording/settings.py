@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from plume_common.settings import Settings, setting
-from plume_locator.search.settings import WIND_CONVENTIONS
+from plume_locator.core.conventions import WIND_CONVENTIONS
 
 AUTO = "auto"
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048, "in": 0.0254}

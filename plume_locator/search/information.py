@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.search.posterior import Posterior
+from plume_locator.estimation.lag import TYPICAL_RECOVERY_S
+from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.signal import FLOOR_SIGMAS
 from plume_locator.search.settings import SearchSettings
-from plume_locator.search.signal import FLOOR_SIGMAS
-from plume_locator.sensing.lag import TYPICAL_RECOVERY_S
 from swarm_fcm.compiled import compiled
 
 HYPOTHESES = 128

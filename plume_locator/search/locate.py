@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.readings import Readings
+from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 from plume_locator.search.arena import checked_bounds
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.posterior import Posterior
-from plume_locator.search.readings import Readings
-from plume_locator.search.signal import MIN_SERIES_LENGTH
 
 MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it
 

@@ -9,17 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
+from plume_locator.core.conventions import Point
+from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.history import History
+from plume_locator.core.readings import Readings
+from plume_locator.core.trace import Step
 from plume_locator.search.arena import Arena
-from plume_locator.search.estimate import Estimate, Point, as_point
-from plume_locator.search.history import History
-from plume_locator.search.readings import Readings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.base import Strategy
 from plume_locator.search.strategies.informative import Informative
 from plume_locator.search.strategies.paper import Paper
 from plume_locator.search.strategies.raster import Raster
 from plume_locator.search.strategies.surge_cast import SurgeCast
-from plume_locator.search.trace import Step
 
 STRATEGY_CLASSES: dict[str, type[Strategy]] = {
     "posterior": Informative,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from plume_common.settings import Settings, setting
 
 STRATEGIES = ("posterior", "paper", "raster", "surge_cast")
-WIND_CONVENTIONS = ("downwind", "upwind", "compass_from", "compass_to")
 
 
 @dataclass(frozen=True)

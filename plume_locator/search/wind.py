@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
-from plume_locator.search.settings import WIND_CONVENTIONS
+from plume_locator.core.conventions import WIND_CONVENTIONS
 
 
 def downwind_vector(speed_m_s: ArrayLike, direction_rad: ArrayLike, convention: str) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ import tty
 from pathlib import Path
 
 from plume_common.errors import InputError
-from plume_locator.sensing.lines import format_line
+from plume_locator.board.lines import format_line
 from plume_locator.sim.plume import Plume
 from plume_locator.sim.scenario import Scenario
 from plume_locator.sim.sensors import MoxSensors

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from plume_common.errors import InputError
 from plume_common.settings import setting
-from plume_locator.motion.settings import corners
+from plume_locator.core.conventions import corners
 from plume_locator.sim.settings import SimSettings
 
 

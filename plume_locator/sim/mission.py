@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 
+from plume_locator.board import mq3
+from plume_locator.core.conventions import Point
+from plume_locator.core.estimate import Estimate
 from plume_locator.motion.steering import steer
-from plume_locator.search.estimate import Estimate, Point
 from plume_locator.search.search import Search
-from plume_locator.sensing import mq3
 from plume_locator.sim.plume import Plume
 from plume_locator.sim.robot import Flyer, GroundRobot
 from plume_locator.sim.scenario import Scenario

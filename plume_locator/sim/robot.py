@@ -2,8 +2,8 @@
 
 import math
 
+from plume_locator.core.conventions import Point
 from plume_locator.motion.steering import Pose
-from plume_locator.search.estimate import Point
 from plume_locator.sim.scenario import Scenario
 
 # The Kobuki's own limits.

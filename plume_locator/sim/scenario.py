@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plume_locator.search.estimate import Point, as_point
+from plume_locator.core.conventions import Point
+from plume_locator.core.estimate import as_point
 from plume_locator.sim.settings import SimSettings
 
 ROOM_HEIGHT_M = 2.5

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from plume_locator.sensing import mq3
+from plume_locator.board import mq3
 from plume_locator.sim.scenario import Scenario, log_uniform
 
 FULL_SCALE_COUNTS = 1023

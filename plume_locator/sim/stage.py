@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict, replace
 from typing import Any
 
-from plume_locator.motion.settings import corners
-from plume_locator.search.estimate import as_point
+from plume_locator.core.conventions import corners
+from plume_locator.core.estimate import as_point
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.scenario import START_WALL_GAP_M, Scenario, random_scenario
 

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from plume_common.errors import InputError
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.readings import Readings
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.readings import Readings
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
 

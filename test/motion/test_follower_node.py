@@ -47,7 +47,7 @@ class Rig:
 
     def go_to(self, x_m, y_m):
         from plume_locator.nodes.convert import pose_stamped
-        from plume_locator.sensing.geometry import Transform
+        from plume_locator.placing.geometry import Transform
 
         message = pose_stamped(self.t_s, "odom", Transform((x_m, y_m, 0)))
         self._waypoints.publish(message)
@@ -57,7 +57,7 @@ class Rig:
         from plume_interfaces.msg import SearchStatus
 
         from plume_locator.nodes.convert import point, pose_stamped
-        from plume_locator.sensing.geometry import Transform
+        from plume_locator.placing.geometry import Transform
 
         (x, y, yaw), (linear, angular) = self.pose, self.command
         self.pose = (

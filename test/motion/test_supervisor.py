@@ -4,12 +4,12 @@ import time
 import pytest
 
 from plume_common.errors import InputError
-from plume_locator.motion.observer import Observer
-from plume_locator.motion.settings import LocatorSettings
-from plume_locator.motion.supervisor import DriveReport, Supervisor
-from plume_locator.recording.mission_log import Mission
+from plume_locator.core.stream import Reading
+from plume_locator.mission.observer import Observer
+from plume_locator.mission.settings import LocatorSettings
+from plume_locator.mission.supervisor import DriveReport, Supervisor
+from plume_locator.recording.log.mission_log import MissionHeader
 from plume_locator.recording.settings import LogSettings
-from plume_locator.recording.stream import Reading
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
 
@@ -24,7 +24,7 @@ class Bench:
             LocatorSettings(silence_timeout_s=60, **settings),
             SearchSettings(time_budget_s=budget_s),
             LogSettings(log_folder=str(folder)),
-            Mission(BOUNDS, (0.3,)),
+            MissionHeader(BOUNDS, (0.3,)),
             wake=lambda: None,
         )
         self.t_s, self.robot_m, self.drive_state, self.blocked_m = 100.0, robot_m, "driving", 0.0

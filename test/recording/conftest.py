@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from plume_locator.search.readings import Readings
+from plume_locator.core.readings import Readings
 
 
 @pytest.fixture

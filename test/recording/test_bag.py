@@ -9,7 +9,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import get_types_from_msg
 
 from plume_common.errors import InputError
-from plume_locator.recording import bag_file as kinds
+from plume_locator.recording.bags import file as kinds
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.settings import RecordingSettings
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import yaml
 
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.trace import Step
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.trace import Step
 
 FOUND = Estimate.round((1, 2, 0.4), 0.25, "found")
 RVIZ = yaml.safe_load((Path(__file__).parents[2] / "config/plume.rviz").read_text())

@@ -12,16 +12,16 @@ import numpy as np
 import pytest
 
 from plume_common.errors import InputError
-from plume_locator.recording import journal
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.mission_log import Mission, MissionLog, log_folder
+from plume_locator.recording.log import journal
+from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, log_folder
 from plume_locator.recording.settings import LogSettings
-from plume_locator.search.estimate import Estimate
 from plume_locator.search.search import Search
-from plume_locator.search.trace import Step
 
 BOUNDS = ((0, 0, 0), (5, 4, 2))
-MISSION = Mission(BOUNDS, (0.3, 0.9), "odom", robot="/")
+MISSION = MissionHeader(BOUNDS, (0.3, 0.9), "odom", robot="/")
 FOUND = Estimate.round((1, 2, 0.4), 0.1, "found")
 VERSION_1 = Path(__file__).with_name("mission_v1.jsonl")
 
@@ -110,7 +110,7 @@ def test_a_log_cut_at_any_byte_keeps_every_whole_line(tmp_path):
 def test_after_kill_9_all_but_the_last_second_is_there_and_the_mission_resumes(settings):
     script = f"""
 import time
-from plume_locator.recording.mission_log import *
+from plume_locator.recording.log.mission_log import *
 from plume_locator.recording.settings import LogSettings
 log = MissionLog.start({settings!r}, {MISSION!r})
 for count in range(1, 10_000):
@@ -172,8 +172,8 @@ def test_only_this_robots_latest_fresh_and_unfinished_mission_is_resumed(setting
     age(mine, 301)
     assert not resumes()
     age(mine, 10)
-    cut_off(settings, Mission(BOUNDS, (0.3, 0.9), "odom", robot="/other"))
-    assert not resumes(Mission(((0, 0, 0), (9, 9, 2)), (0.3, 0.9), "odom", robot="/"))
+    cut_off(settings, MissionHeader(BOUNDS, (0.3, 0.9), "odom", robot="/other"))
+    assert not resumes(MissionHeader(((0, 0, 0), (9, 9, 2)), (0.3, 0.9), "odom", robot="/"))
     assert not resumes(settings=LogSettings(log_folder=settings.log_folder, resume_within_s=0))
     assert resumes()
     age(mine, 10)

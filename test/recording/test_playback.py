@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from plume_common.errors import InputError
+from plume_locator.core.stream import Reading, Wind, stream_from
 from plume_locator.recording.playback import Playback
-from plume_locator.recording.stream import Reading, Wind, stream_from
 
 
 def test_readings_come_in_batches_when_they_are_due_and_winds_keep_their_stamps():

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from plume_locator.recording.bag_file import known_types
+from plume_locator.recording.bags.file import known_types
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.mission_log import Mission, MissionLog
+from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.locate import locate
 from plume_locator.sim.graph_settings import SimulatorSettings
@@ -120,7 +120,7 @@ def test_the_launch_file_replays_a_log_within_its_recorded_bounds(graph, sweep, 
     from ros_graph import NodeProcess
 
     log = MissionLog.start(
-        LogSettings(log_folder=str(tmp_path / "my logs")), Mission(((1.5, 0, 0), (5, 4, 2)), None)
+        LogSettings(log_folder=str(tmp_path / "my logs")), MissionHeader(((1.5, 0, 0), (5, 4, 2)), None)
     )
     for reading in zip(sweep.t_s, sweep.position_m, sweep.value, sweep.sensor, strict=True):
         log.sample(*reading)

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from plume_common.errors import InputError
-from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
-from plume_locator.recording.gas_maps import gas_maps
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.readings import Readings
 from plume_locator.recording.report import describe, write_report
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.readings import Readings
+from plume_locator.recording.report.display import ColourScale, above_background, thinned_tracks
+from plume_locator.recording.report.gas_maps import gas_maps
 
 FOUND = Estimate.round((1, 2, 0.4), 0.12, "found")
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.trace import Step
 from plume_locator.recording.report import write_report
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.trace import Step
 
 FOUND = Estimate.round((1, 2, 0.4), 0.12, "found")
 STEPS = [

@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from plume_common.errors import InputError
-from plume_locator.recording import sheet
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.settings import RecordingSettings
+from plume_locator.recording.tables import sheet
 
 CLEAN = "t_s,x_m,y_m,z_m,value\n0,1.5,-2,0.3,10.25\n30,1.75,2.5,0.3,1200.5\n60,2,3,0.9,0.125\n"
 POSITIONS_M = [[1.5, -2, 0.3], [1.75, 2.5, 0.3], [2, 3, 0.9]]

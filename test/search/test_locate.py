@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from plume_common.errors import InputError
 from plume_locator import Search
+from plume_locator.core.readings import Readings
 from plume_locator.search.locate import locate
-from plume_locator.search.readings import Readings
 from plume_locator.sim.mission import run_mission
 from plume_locator.sim.scenario import random_scenario
 from plume_locator.sim.settings import SimSettings

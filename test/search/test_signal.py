@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from plume_locator.search.evidence import MAX_CELLS, gas_is_certain, gather_evidence, sensor_signals
-from plume_locator.search.history import ROWS_PER_SENSOR, History
-from plume_locator.search.plume_model import fast_log
-from plume_locator.search.readings import Readings
+from plume_locator.core.history import ROWS_PER_SENSOR, History
+from plume_locator.core.readings import Readings
+from plume_locator.estimation.evidence import MAX_CELLS, gas_is_certain, gather_evidence, sensor_signals
+from plume_locator.estimation.lag import recovery_time_s, undo_lag
+from plume_locator.estimation.plume_model import fast_log
 from plume_locator.search.wind import downwind_vector
-from plume_locator.sensing.lag import recovery_time_s, undo_lag
 
 T_S = np.arange(0, 600, 0.25)
 PATH_M = np.column_stack([4 + 3 * np.sin(T_S / 15), 4 + 3 * np.sin(T_S / 23), np.ones(len(T_S))])

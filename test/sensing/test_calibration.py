@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plume_common.errors import InputError
-from plume_locator.sensing.calibration import (
+from plume_locator.board.calibration import (
     SensorCalibration,
     load_calibration,
     save_calibration,
     with_clean_air,
 )
-from plume_locator.sensing.puff import time_constants_s
+from plume_locator.board.puff import time_constants_s
 
 VERSION_1 = Path(__file__).parent / "fixtures/calibration_v1.yaml"
 STORED = (SensorCalibration(24.575, 2.9, 14.2), SensorCalibration(16.05))

@@ -14,13 +14,13 @@ from serial.tools import list_ports
 
 from plume_common.cli import run_commands
 from plume_common.errors import InputError
+from plume_locator.board import bench, mq3
+from plume_locator.board.calibration import SensorCalibration, load_calibration, save_calibration
+from plume_locator.board.lines import format_line
+from plume_locator.board.serial_link import SerialLink
 from plume_locator.commands import calibrate, doctor, puff
-from plume_locator.sensing import bench, mq3
-from plume_locator.sensing.calibration import SensorCalibration, load_calibration, save_calibration
-from plume_locator.sensing.checks import HeardPose, check_odometry
-from plume_locator.sensing.geometry import IDENTITY, Transform
-from plume_locator.sensing.lines import format_line
-from plume_locator.sensing.serial_link import SerialLink
+from plume_locator.placing.checks import HeardPose, check_odometry
+from plume_locator.placing.geometry import IDENTITY, Transform
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from plume_locator.sensing.lines import format_line, parse_line
+from plume_locator.board.lines import format_line, parse_line
 
 SKETCH = Path(__file__).parents[2] / "firmware/mq3_stream/mq3_stream.ino"
 DEBIAN_PACKAGES = "arduino-core-avr arduino-builder gcc-avr avr-libc libsimavr-dev libelf-dev"

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from plume_locator.sensing.geometry import IDENTITY, Track, Transform
-from plume_locator.sensing.transform_tree import TransformTree
+from plume_locator.placing.geometry import IDENTITY, Track, Transform
+from plume_locator.placing.transform_tree import TransformTree
 
 vectors = st.tuples(*[st.floats(-5, 5)] * 3)
 transforms = st.builds(

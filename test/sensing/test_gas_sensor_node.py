@@ -1,9 +1,9 @@
 import pytest
 
-from plume_locator.sensing import mq3
-from plume_locator.sensing.calibration import load_calibration
-from plume_locator.sensing.geometry import seconds
-from plume_locator.sensing.lines import format_line
+from plume_locator.board import mq3
+from plume_locator.board.calibration import load_calibration
+from plume_locator.board.lines import format_line
+from plume_locator.placing.geometry import seconds
 
 NODE = "plume_locator.nodes.gas_sensor"
 WARM_MS = 600_000

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plume_common.errors import InputError
-from plume_locator.sensing import mq3
-from plume_locator.sensing.geometry import IDENTITY, Transform
-from plume_locator.sensing.odometry import ContinuousOdometry, Fix
-from plume_locator.sensing.odometry_memory import recall, remember
-from plume_locator.sensing.olfaction import gas_sensor_ppm
-from plume_locator.sensing.pairing import Sampler
-from plume_locator.sensing.settings import SamplerSettings
-from plume_locator.sensing.transform_tree import TransformTree
+from plume_locator.board import mq3
+from plume_locator.placing.geometry import IDENTITY, Transform
+from plume_locator.placing.odometry import ContinuousOdometry, Fix
+from plume_locator.placing.odometry_memory import recall, remember
+from plume_locator.placing.pairing import Sampler
+from plume_locator.placing.settings import SamplerSettings
+from plume_locator.placing.transform_tree import TransformTree
+from plume_locator.recording.olfaction import gas_sensor_ppm
 
 planar = Transform.planar
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from plume_locator.sensing.geometry import Transform, from_pose, seconds
+from plume_locator.placing.geometry import Transform, from_pose, seconds
 
 NODE = "plume_locator.nodes.sampler"
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plume_locator.sensing import mq3
-from plume_locator.sensing.calibration import SensorCalibration
-from plume_locator.sensing.lines import Skip, format_line
-from plume_locator.sensing.settings import GasSensorSettings
-from plume_locator.sensing.stream import GasStream
+from plume_locator.board import mq3
+from plume_locator.board.calibration import SensorCalibration
+from plume_locator.board.lines import Skip, format_line
+from plume_locator.board.settings import GasSensorSettings
+from plume_locator.board.stream import GasStream
 
 counts_lists = st.lists(st.integers(0, 1023), min_size=1, max_size=12)
 

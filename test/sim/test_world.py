@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from plume_locator.sensing import mq3
+from plume_locator.board import mq3
 from plume_locator.sim.plume import Plume
 from plume_locator.sim.robot import GroundRobot
 from plume_locator.sim.scenario import random_scenario

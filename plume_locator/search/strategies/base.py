@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.history import History
 from plume_locator.search.arena import Arena
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.history import History
 from plume_locator.search.settings import SearchSettings
 from swarm_fcm import PointSet, density_centres, random_centres
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.search.estimate import Estimate, Status
-from plume_locator.search.evidence import gas_is_certain, sensor_signals
+from plume_locator.core.estimate import Estimate, Status
+from plume_locator.estimation.evidence import gas_is_certain, sensor_signals
 from plume_locator.search.strategies.base import Strategy
 
 DISCOVERY_LANE_M = 2.5

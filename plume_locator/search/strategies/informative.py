@@ -9,13 +9,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.history import History
+from plume_locator.estimation.posterior import Posterior, site_scale
+from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 from plume_locator.search.arena import Arena
-from plume_locator.search.estimate import Estimate
-from plume_locator.search.history import History
 from plume_locator.search.information import LegValue
-from plume_locator.search.posterior import Posterior, site_scale
 from plume_locator.search.settings import SearchSettings
-from plume_locator.search.signal import MIN_SERIES_LENGTH
 from plume_locator.search.stopping import Stopping
 from plume_locator.search.strategies.base import Strategy
 from swarm_fcm import PointSet, minimise

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.search.posterior import site_scale
+from plume_locator.estimation.posterior import site_scale
 from plume_locator.search.strategies.climbing import Climbing
 from swarm_fcm import PointSet, minimise
 

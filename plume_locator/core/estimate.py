@@ -1,0 +1,38 @@
+"""What a search believes about the source."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plume_locator.core.conventions import Point
+
+Status = Literal["searching", "found", "uncertain", "no_gas"]
+
+RADIUS95_PER_SIGMA = 2.795  # of a round Gaussian in 3D
+
+
+def as_point(values: ArrayLike) -> Point:
+    x, y, z = np.asarray(values, dtype=float).tolist()
+    return x, y, z
+
+
+def round_covariance(radius95_m: float) -> NDArray[np.float64]:
+    return np.eye(3) * (radius95_m / RADIUS95_PER_SIGMA) ** 2
+
+
+@dataclass(frozen=True)
+class Estimate:
+    position: Point  # m
+    radius95: float  # m; the source lies this near `position` with 95 % probability
+    status: Status
+    covariance: NDArray[np.float64] = field(repr=False, compare=False)  # (3, 3), m²
+
+    @classmethod
+    def round(cls, position: ArrayLike, radius95: float, status: Status) -> "Estimate":
+        """An estimate that is equally unsure in every direction."""
+        return cls(as_point(position), float(radius95), status, round_covariance(radius95))
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"position": list(self.position), "radius95_m": self.radius95, "status": self.status}

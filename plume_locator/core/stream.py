@@ -1,0 +1,55 @@
+"""Readings one at a time, as a live search gets them, and their collection into columns."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from plume_common.errors import InputError
+from plume_locator.core.conventions import Point
+from plume_locator.core.estimate import as_point
+from plume_locator.core.history import History
+from plume_locator.core.readings import Readings
+
+
+class Reading(NamedTuple):
+    """The arguments of `Search.observe`."""
+
+    t_s: float
+    position_m: Point
+    ppm: float
+    sensor: int
+    saturated: bool
+
+
+class Wind(NamedTuple):
+    """The arguments of `Search.observe_wind`."""
+
+    t_s: float
+    velocity_m_s: tuple[float, float]
+
+
+def readings_from(stream: Iterable[Reading | Wind], *, keep_all: bool = False) -> Readings:
+    """Collected just as a live search collects them, so that both come to the same estimate.
+
+    A long search forgets its quietest stretches; with `keep_all` they stay.
+    """
+    history = History(rows_per_sensor=None) if keep_all else History()
+    for item in stream:
+        if isinstance(item, Wind):
+            history.add_wind(item.t_s, *item.velocity_m_s)
+        else:
+            history.add(*item)
+    return history.readings()
+
+
+def stream_from(readings: Readings) -> Iterator[Reading | Wind]:
+    """A table's readings as if they came live, one second late: to ROS, a stamp of zero means "none"."""
+    if readings.t_s is None:
+        raise InputError("the recording has no times to replay it by; use `plume-locator locate` on it")
+    for row, t_s in enumerate((readings.t_s + 1).tolist()):
+        if readings.wind_m_s is not None and np.isfinite(readings.wind_m_s[row]).all():
+            yield Wind(t_s, tuple(readings.wind_m_s[row].tolist()))
+        sensor = 0 if readings.sensor is None else int(readings.sensor[row])
+        saturated = readings.saturated is not None and bool(readings.saturated[row])
+        yield Reading(t_s, as_point(readings.position_m[row]), float(readings.value[row]), sensor, saturated)

@@ -1,0 +1,99 @@
+"""One search together with its mission log."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from plume_locator.core.conventions import Point
+from plume_locator.core.stream import Reading
+from plume_locator.mission.progress import Findings
+from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
+from plume_locator.recording.report import write_report
+from plume_locator.recording.settings import LogSettings
+from plume_locator.search.search import Search
+from plume_locator.search.settings import SearchSettings
+
+
+class LoggedSearch:
+    """Input is logged at once and queued, so one thread can go on sensing while another plans."""
+
+    def __init__(self, mission: MissionHeader, settings: SearchSettings, log_settings: LogSettings) -> None:
+        self.log: MissionLog | None = None
+        self._mission = mission
+        self._log_settings = log_settings
+        self._search = Search(mission.bounds, mission.sensor_heights_m, **asdict(settings))
+        self._queued: deque[Callable[[], None]] = deque()
+        self._report_problem: str | None = None
+
+    @property
+    def disk_problem(self) -> str | None:
+        return (self.log and self.log.problem) or self._report_problem
+
+    def observe(self, reading: Reading) -> None:
+        self._queued.append(partial(self._search.observe, *reading))
+        if self.log:
+            self.log.sample(*reading)
+
+    def observe_wind(self, t_s: float, velocity_m_s: tuple[float, float]) -> None:
+        self._queued.append(partial(self._search.observe_wind, t_s, velocity_m_s))
+        if self.log:
+            self.log.wind(t_s, velocity_m_s)
+
+    def avoid(self, position_m: Point, radius_m: float) -> None:
+        self._queued.append(partial(self._search.avoid, position_m, radius_m))
+        if self.log:
+            self.log.avoid(position_m, radius_m)
+
+    def note(self, t_s: float, event: str, detail: str = "") -> None:
+        if self.log:
+            self.log.event(t_s, event, detail=detail)
+
+    # The rest is slow, and for the planning thread alone.
+
+    def begin(self) -> None:
+        if self._log_settings.keep_log:
+            self.log = MissionLog.start(self._log_settings, self._mission)
+
+    def resume(self) -> Findings | None:
+        """Take up this robot's last mission, if it was cut off just now."""
+        if self._log_settings.keep_log:
+            self.log = MissionLog.resume(self._log_settings, self._mission, self._search)
+        return self._findings() if self.log else None
+
+    def plan(self, robot_m: Point) -> Findings:
+        """The waypoint is in the last of the findings' steps."""
+        self._catch_up()
+        self._search.next_waypoint(robot_m)
+        if self.log:
+            self.log.step(self._search.steps[-1])
+        return self._findings()
+
+    def conclude(self, cut_short_by: str) -> Findings:
+        self._catch_up()
+        findings = self._findings()
+        if self.log:
+            self.log.end(cut_short_by or findings.estimate.status, findings.estimate)
+            if self._log_settings.write_report and len(findings.readings):
+                path = self.log.path.with_suffix(".html")
+                try:
+                    write_report(
+                        path,
+                        findings.readings,
+                        findings.estimate,
+                        steps=findings.steps,
+                        bounds=findings.bounds,
+                    )
+                except OSError as error:
+                    self._report_problem = f"cannot write {path} ({error.strerror}); check log_folder's disk"
+        return findings
+
+    def _catch_up(self) -> None:
+        while self._queued:
+            self._queued.popleft()()
+
+    def _findings(self) -> Findings:
+        search = self._search
+        return Findings(
+            search.estimate(), self._mission.bounds, search.readings(), search.elapsed_s, list(search.steps)
+        )

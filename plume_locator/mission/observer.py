@@ -1,0 +1,69 @@
+"""Estimates the source from samples that someone else collects: a replay, or a robot driven by hand."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+
+from plume_common.errors import InputError
+from plume_locator.core.conventions import Bounds, Point
+from plume_locator.core.estimate import as_point
+from plume_locator.core.history import History
+from plume_locator.core.readings import Readings
+from plume_locator.core.stream import Reading
+from plume_locator.mission.progress import Findings, Progress
+from plume_locator.mission.worker import Worker
+from plume_locator.search.locate import bounds_around, locate
+
+_REST_S = 1.0  # between estimates
+
+
+class Observer:
+    """Has the inputs and the `update` of a `Supervisor`, but gives no waypoints and never ends."""
+
+    def __init__(self, bounds: Bounds | None, wake: Callable[[], None]) -> None:
+        self.progress = Progress("running", "passive: estimating only")
+        self._bounds = bounds
+        self._worker = Worker(wake)
+        self._history = History()
+        self._newest_s: dict[int, float] = {}
+        self._job: Future | None = None
+        self._estimated_count = 0
+        self._due_s = 0.0
+
+    def set_bounds(self, bounds: Bounds | None) -> None:
+        self._bounds, self._estimated_count = bounds, 0
+
+    def add_samples(self, frame: str, readings: Sequence[Reading], robot_m: Point) -> None:
+        self.progress.frame = frame
+        for reading in readings:
+            # A looping bag brings the same readings again, which would only make us too sure.
+            if reading.t_s > self._newest_s.get(reading.sensor, -math.inf):
+                self._newest_s[reading.sensor] = reading.t_s
+                self._history.add(*reading)
+                self.progress.note_sample(reading.t_s)
+
+    def add_wind(self, t_s: float, velocity_m_s: tuple[float, float]) -> None:
+        self._history.add_wind(t_s, *velocity_m_s)
+
+    def update(self) -> None:
+        if self._job is not None and self._job.done():
+            self.progress.findings = self._job.result() or self.progress.findings
+            self._job, self._due_s = None, time.monotonic() + _REST_S
+        history = self._history
+        if self._job is None and history.count > self._estimated_count and time.monotonic() >= self._due_s:
+            self._estimated_count = history.count
+            self._job = self._worker.submit(partial(self._estimate, history.readings(), history.elapsed_s))
+        self.progress.planning = history.count > self._estimated_count or self._job is not None
+
+    def close(self) -> None:
+        self.progress.state = "finished"
+
+    def _estimate(self, readings: Readings, elapsed_s: float) -> Findings | None:
+        try:
+            low_m, high_m = self._bounds or bounds_around(readings.position_m)
+            bounds = as_point(low_m), as_point(high_m)
+            return Findings(locate(readings, bounds), bounds, readings, elapsed_s)
+        except InputError:  # too few readings or places so far
+            return None

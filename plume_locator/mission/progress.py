@@ -1,0 +1,45 @@
+"""What the locator tells the world."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from plume_locator.core.conventions import Bounds, Point
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.readings import Readings
+from plume_locator.core.trace import Step
+
+State = Literal["idle", "waiting", "running", "paused", "finished"]
+
+
+class Waypoint(NamedTuple):
+    t_s: float  # tells it from the others
+    position_m: Point
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A copy of what a search knows, safe to read while it plans on."""
+
+    estimate: Estimate
+    bounds: Bounds
+    readings: Readings
+    elapsed_s: float
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass
+class Progress:
+    state: State = "idle"
+    detail: str = ""
+    planning: bool = False
+    frame: str = ""
+    findings: Findings | None = None
+    waypoint: Waypoint | None = None
+    waypoints: int = 0
+    first_sample_s: float = 0.0
+    last_sample_s: float = 0.0
+    log_path: str = ""
+    disk_problem: str | None = None
+
+    def note_sample(self, t_s: float) -> None:
+        self.first_sample_s, self.last_sample_s = self.first_sample_s or t_s, t_s

@@ -1,0 +1,36 @@
+"""Settings of the locator."""
+
+from dataclasses import dataclass
+
+from plume_common.settings import Settings, setting
+from plume_locator.core.conventions import corners
+
+
+@dataclass(frozen=True)
+class LocatorSettings(Settings):
+    bounds: tuple[float, ...] = setting(
+        (),
+        "The box to search and stay in, in the search frame: x, y, z of its low corner, then of its high "
+        "corner. No search starts without it.",
+        unit="m",
+    )
+    autostart: bool = setting(False, "Start a search at once, without waiting to be asked.")
+    passive: bool = setting(False, "Only estimate the source from the samples heard; publish no waypoints.")
+    flying: bool = setting(False, "The platform reaches any height, so waypoints are 3D.")
+    own_follower: bool = setting(
+        False, "Your own node drives to each `waypoint`. Arrival is then judged from the samples' positions."
+    )
+    arrival_radius_m: float = setting(
+        0.3, "With `own_follower`, how near a waypoint counts as there.", unit="m", low=0.01, high=20
+    )
+    silence_timeout_s: float = setting(
+        3.0,
+        "The search waits when samples or the follower stay silent this long.",
+        unit="s",
+        low=0.5,
+        high=60,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        corners("bounds", self.bounds)

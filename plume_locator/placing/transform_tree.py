@@ -1,0 +1,51 @@
+"""The part of TF that we need, without ROS: a tree of frames and look-ups between them."""
+
+import math
+
+from plume_locator.placing.geometry import IDENTITY, Track, Transform
+
+_HISTORY = 500  # 10 s at 50 Hz
+
+
+class TransformTree:
+    def __init__(self) -> None:
+        self._links: dict[str, tuple[str, Transform | Track]] = {}  # by child
+
+    def add(self, parent: str, child: str, t_s: float | None, transform: Transform) -> None:
+        """`t_s` is None for a static transform. One that is not valid is ignored."""
+        if not transform.is_valid:
+            return
+        parent, child = parent.lstrip("/"), child.lstrip("/")
+        if t_s is None:
+            self._links[child] = (parent, transform)
+            return
+        known_parent, track = self._links.get(child, (None, None))
+        if known_parent != parent or not isinstance(track, Track):
+            track = Track(_HISTORY)
+            self._links[child] = (parent, track)
+        track.add(t_s, transform)
+
+    def lookup(
+        self, target: str, source: str, t_s: float | None = None, *, static_only: bool = False
+    ) -> Transform | None:
+        """The transform that takes points from `source` to `target`, or None if they are not connected.
+
+        A moving link is interpolated at `t_s`, or taken at the nearest time known; by default, the latest.
+        """
+        when_s = math.inf if t_s is None else t_s
+        from_target = self._ancestors(target.lstrip("/"), when_s, static_only)
+        for frame, from_source in self._ancestors(source.lstrip("/"), when_s, static_only).items():
+            if frame in from_target:
+                return from_target[frame].inverse() @ from_source
+        return None
+
+    def _ancestors(self, frame: str, t_s: float, static_only: bool) -> dict[str, Transform]:
+        """Where the frame lies in itself and in each frame above it, nearest first."""
+        found = {frame: IDENTITY}
+        while frame in self._links:
+            parent, link = self._links[frame]
+            if parent in found or (static_only and isinstance(link, Track)):
+                break
+            found[parent] = (link.at(t_s) if isinstance(link, Track) else link) @ found[frame]
+            frame = parent
+        return found

@@ -1,0 +1,54 @@
+"""Reads gas readings from a rosbag2 recording."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from plume_common.errors import InputError
+from plume_locator.core.stream import Reading, Wind, readings_from
+from plume_locator.recording.bags.file import GAS, GAS_SENSOR, ODOMETRY, SAMPLES, VECTOR, Bag, open_bag
+from plume_locator.recording.bags.mission import last_mission
+from plume_locator.recording.bags.pairing import pair_with_poses
+from plume_locator.recording.recording import Recording, counted
+from plume_locator.recording.settings import RecordingSettings
+
+
+def read_bag(path: Path, settings: RecordingSettings) -> Recording:
+    notes: list[str] = []
+    with open_bag(path, settings.topics) as bag:
+        samples = None if bag.chosen(GAS, GAS_SENSOR, ODOMETRY) else bag.topic(SAMPLES)
+        stream, frame_id = _placed_samples(bag, samples) if samples else pair_with_poses(bag, settings, notes)
+        if bag.repeats:
+            notes.append(f"left out {counted(bag.repeats, 'message')} that came again, as from a looping bag")
+        mission = last_mission(bag, samples.rpartition("/")[0] if samples else None, notes)
+    finite = [item for item in stream if _is_finite(item)]
+    if len(finite) < len(stream):
+        notes.append(f"left out {counted(len(stream) - len(finite), 'reading')} that held NaN or infinity")
+    stream = mission.cut(finite, notes) if mission else finite
+    readings = readings_from(stream, keep_all=mission is None)
+    if not len(readings):
+        raise InputError("; ".join(["holds no usable gas reading", *notes, "record it again"]))
+    recording = Recording(readings, notes=notes, frame_id=frame_id, stream=stream)
+    return replace(recording, bounds=mission.bounds, steps=mission.steps) if mission else recording
+
+
+def _placed_samples(bag: Bag, samples: str) -> tuple[list[Reading | Wind], str]:
+    """What the sampler published, and its frame."""
+    wind = bag.topic(VECTOR, fits=lambda topic: topic == samples.rpartition("/")[0] + "/wind")
+    stream: list[Reading | Wind] = []
+    frame_id = ""
+    for _, kind, t_s, body in bag.messages(samples, wind):
+        if kind == VECTOR:
+            stream.append(Wind(t_s, (body.vector.x, body.vector.y)))
+            continue
+        frame_id = body.header.frame_id
+        saturated = body.saturated.tolist() or [False] * len(body.ppm)
+        columns = zip(body.position, body.ppm.tolist(), body.sensor.tolist(), saturated, strict=False)
+        stream += [Reading(t_s, (at.x, at.y, at.z), *rest) for at, *rest in columns]
+    return stream, frame_id
+
+
+def _is_finite(item: Reading | Wind) -> bool:
+    return math.isfinite(
+        sum(item.velocity_m_s) if isinstance(item, Wind) else sum(item.position_m) + item.ppm
+    )

@@ -1,0 +1,85 @@
+"""What the locator's own messages in a bag say about the mission: its bounds, its span and its steps."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from plume_locator.core.conventions import Bounds, Point
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.stream import Reading, Wind
+from plume_locator.core.trace import Step
+from plume_locator.placing.geometry import seconds
+from plume_locator.recording.bags.file import POSE, STATUS, Bag
+from plume_locator.recording.recording import counted
+
+_SAME_TIME_S = 1e-5
+_SAME_START_S = 0.5  # a resumed mission knows its start only roughly
+
+
+@dataclass
+class BagMission:
+    bounds: Bounds | None
+    first_s: float
+    last_s: float = math.inf  # stays so if the bag ends before the mission
+    pauses_s: list[tuple[float, float]] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+
+    def cut(self, stream: list[Reading | Wind], notes: list[str]) -> list[Reading | Wind]:
+        """What the live search was given. The ends go by position, as a clock may have been set back."""
+        times_s = np.array([item.t_s for item in stream])
+        is_reading = np.array([isinstance(item, Reading) for item in stream], dtype=bool)
+        first, last = (
+            np.flatnonzero(is_reading & (np.abs(times_s - t_s) < _SAME_TIME_S))
+            for t_s in (self.first_s, self.last_s)
+        )
+        taken = np.zeros(len(stream), dtype=bool)
+        taken[first[0] if len(first) else 0 : last[-1] + 1 if len(last) else None] = True
+        for start_s, end_s in self.pauses_s:
+            taken &= ~((start_s + _SAME_TIME_S < times_s) & (times_s < end_s))
+        if outside := int(np.sum(is_reading & ~taken)):
+            notes.append(f"left out {counted(outside, 'reading')} from when the search was not running")
+        return [item for item, keep in zip(stream, taken, strict=True) if keep]
+
+
+def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMission | None:
+    status = bag.topic(STATUS, fits=lambda topic: namespace in (None, topic.rpartition("/")[0]))
+    if status is None:
+        return None
+    waypoints = bag.topic(POSE, fits=lambda topic: topic == status.rpartition("/")[0] + "/waypoint")
+    missions: list[BagMission] = []
+    waypoint, taken_s, paused_after_s = None, None, None
+    for _, kind, t_s, body in bag.messages(status, waypoints):
+        if kind == POSE:
+            waypoint = _point(body.pose.position)
+            continue
+        first_s, last_s = seconds(body.first_sample), seconds(body.last_sample)
+        if not last_s:  # a restarted locator, which may yet resume
+            paused_after_s = paused_after_s or taken_s
+            continue
+        taken_s = last_s
+        if not missions or abs(first_s - missions[-1].first_s) > _SAME_START_S:
+            low, high = _point(body.bounds_min), _point(body.bounds_max)
+            missions.append(BagMission(None if low == high else (low, high), first_s))
+            paused_after_s = None
+        mission = missions[-1]
+        if body.state == "running" and paused_after_s is not None:
+            mission.pauses_s.append((paused_after_s, t_s))
+        paused_after_s = None if body.state == "running" else last_s
+        mission.last_s = math.inf if paused_after_s is None else last_s
+        if waypoint is not None:
+            mission.steps.append(_step(last_s, waypoint, body))
+            waypoint = None
+    if len(missions) > 1:
+        notes.append(f"took the last of {len(missions)} missions; each has a mission log of its own")
+    return missions[-1] if missions else None
+
+
+def _point(point: Any) -> Point:
+    return point.x, point.y, point.z
+
+
+def _step(t_s: float, waypoint: Point, status: Any) -> Step:
+    estimate = Estimate.round(_point(status.position), min(status.radius95_m, 1e9), status.status)
+    return Step(t_s, waypoint, np.zeros((0, 3)), estimate)

@@ -1,0 +1,158 @@
+"""The mission log's format, JSON Lines, and its reader. docs/recordings.md describes each record."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plume_common.errors import InputError
+from plume_locator.recording.recording import Recording, counted
+from plume_locator.core.stream import Reading, Wind, readings_from
+from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.conventions import Bounds, Point
+from plume_locator.core.trace import Step
+
+FORMAT = "plume_locator.mission"
+VERSION = 1
+SUFFIX = ".jsonl"
+_LONGEST_HEADER = 100_000
+
+
+@dataclass(frozen=True)
+class MissionHeader:
+    """What must be the same for one mission to continue another."""
+
+    bounds: Bounds
+    sensor_heights_m: tuple[float, ...] | None
+    frame_id: str = ""
+    robot: str = ""
+    strategy: str = ""
+
+    def __post_init__(self) -> None:
+        low, high = np.reshape(self.bounds, (2, 3))
+        object.__setattr__(self, "bounds", (as_point(low), as_point(high)))
+        if self.sensor_heights_m is not None:
+            object.__setattr__(self, "sensor_heights_m", tuple(map(float, self.sensor_heights_m)))
+
+
+class Avoid(NamedTuple):
+    position_m: Point
+    radius_m: float
+
+
+class Event(NamedTuple):
+    t_s: float
+    name: str
+    details: dict[str, Any]
+
+
+class End(NamedTuple):
+    outcome: str
+
+
+Record = Reading | Wind | Step | Avoid | Event | End
+
+
+def header_fields(mission: MissionHeader, started: str) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, "started": started, **asdict(mission)}
+
+
+def estimate_fields(estimate: Estimate) -> dict[str, Any]:
+    # JSON has no infinity.
+    radius95_m, covariance = np.nan_to_num(estimate.radius95), np.nan_to_num(estimate.covariance)
+    return {**estimate.as_dict(), "radius95_m": float(radius95_m), "covariance": covariance.tolist()}
+
+
+def read_header(path: Path) -> MissionHeader:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        line = file.readline(_LONGEST_HEADER)
+    try:
+        header = json.loads(line)
+        if header["format"] != FORMAT:
+            raise ValueError
+        if header["version"] <= VERSION:
+            return MissionHeader(*(header[name] for name in MissionHeader.__dataclass_fields__))
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            "does not start like a mission log; give a .jsonl file that the locator wrote"
+        ) from None
+    raise InputError(f"is a mission log of version {header['version']}; update plume_locator to read it")
+
+
+def read_records(path: Path) -> Iterator[Record | None]:
+    """The records in order, with None for each damaged line. Types from later releases are passed over."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        for line in filter(str.strip, file):
+            try:
+                if record := _decode(json.loads(line)):
+                    yield record
+            except (ValueError, KeyError, TypeError, OverflowError):
+                yield None
+
+
+def read_mission_log(path: Path) -> Recording:
+    mission = read_header(path)
+    records = list(read_records(path))
+    stream = _used(records)
+    readings = readings_from(stream)
+    if not len(readings):
+        raise InputError("holds no readings; the mission ended before its first sample")
+    notes = []
+    if damaged := sum(record is None for record in records):
+        notes.append(f"left out {counted(damaged, 'damaged line')}")
+    if not any(isinstance(record, End) for record in records):
+        notes.append("the mission was cut off, or is still running")
+    steps = [record for record in records if isinstance(record, Step)]
+    return Recording(readings, mission.bounds, steps, notes, frame_id=mission.frame_id, stream=stream)
+
+
+def _used(records: list[Record | None]) -> list[Reading | Wind]:
+    """Without the readings that came during the last step: the live estimate does not rest on them."""
+    stream = [record for record in records if isinstance(record, Reading | Wind)]
+    for final in (record for record in records if isinstance(record, Step) and record.waypoint is None):
+        while stream and stream[-1].t_s > final.t_s:
+            stream.pop()
+    return stream
+
+
+def _decode(line: dict[str, Any]) -> Record | None:
+    match line["type"]:
+        case "sample":
+            sensor, saturated = int(line["sensor"]), bool(line["saturated"])
+            return Reading(
+                _finite(line["t_s"]), _point(line["position_m"]), _finite(line["ppm"]), sensor, saturated
+            )
+        case "wind":
+            u, v = map(_finite, line["velocity_m_s"])
+            return Wind(_finite(line["t_s"]), (u, v))
+        case "step":
+            waypoint = None if line["waypoint_m"] is None else _point(line["waypoint_m"])
+            regions = np.array(line["regions_m"], dtype=float).reshape(-1, 3)
+            return Step(_finite(line["t_s"]), waypoint, regions, _estimate(line["estimate"]))
+        case "avoid":
+            return Avoid(_point(line["position_m"]), _finite(line["radius_m"]))
+        case "event":
+            return Event(_finite(line["t_s"]), line["name"], line["details"])
+        case "end":
+            return End(line["outcome"])
+    return None
+
+
+def _estimate(fields: dict[str, Any]) -> Estimate:
+    covariance = np.array(fields["covariance"], dtype=float).reshape(3, 3)
+    return Estimate(_point(fields["position"]), float(fields["radius95_m"]), fields["status"], covariance)
+
+
+def _point(values: list[float]) -> Point:
+    x, y, z = map(_finite, values)
+    return x, y, z
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError
+    return float(value)

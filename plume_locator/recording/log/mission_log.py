@@ -1,0 +1,141 @@
+"""Logs a mission as it goes, and resumes one that was cut off."""
+
+import json
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from plume_common.errors import InputError
+from plume_common.files import expand_path
+from plume_locator.recording.log.journal import Journal, claim
+from plume_locator.recording.log.format import (
+    SUFFIX,
+    Avoid,
+    End,
+    Event,
+    MissionHeader,
+    Record,
+    estimate_fields,
+    header_fields,
+    read_header,
+    read_records,
+)
+from plume_locator.recording.settings import LogSettings
+from plume_locator.core.stream import Reading, Wind
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.trace import Step
+
+if TYPE_CHECKING:
+    from plume_locator.search.search import Search
+
+__all__ = ["MissionHeader", "MissionLog", "log_folder"]
+
+
+def log_folder(settings: LogSettings) -> Path:
+    return expand_path(settings.log_folder or "~/.ros/plume_missions")
+
+
+class MissionLog:
+    """Safe to use from any thread. A disk fault never raises: it shows in `problem`."""
+
+    def __init__(self, journal: Journal, past_events: Sequence[Event] = ()) -> None:
+        self._journal = journal
+        self.past_events = list(past_events)
+
+    @classmethod
+    def start(cls, settings: LogSettings, mission: MissionHeader) -> "MissionLog":
+        now = datetime.now().astimezone()
+        log = cls(Journal(log_folder(settings) / f"mission_{now:%Y-%m-%d_%H-%M-%S}{SUFFIX}"))
+        log._write("mission", **header_fields(mission, now.isoformat(timespec="seconds")))
+        return log
+
+    @classmethod
+    def resume(cls, settings: LogSettings, mission: MissionHeader, search: "Search") -> "MissionLog | None":
+        """Bring a new `search` to where this robot's last mission was cut off, if it just was."""
+        try:
+            path = _latest_log(settings, mission)
+            if path is None:
+                return None
+            records = list(read_records(path))
+            if any(isinstance(record, End) for record in records):
+                return None
+            torn = not path.read_bytes().endswith(b"\n")
+            journal = Journal(path, claim(path, new=False))
+        except OSError:  # among them: its writer is still alive
+            return None
+        if torn:
+            journal.append("")
+        for record in records:
+            _restore(search, record)
+        return cls(journal, [record for record in records if isinstance(record, Event)])
+
+    @property
+    def path(self) -> Path:
+        return self._journal.path
+
+    @property
+    def problem(self) -> str | None:
+        return self._journal.problem
+
+    def sample(
+        self, t_s: float, position_m: Sequence[float], ppm: float, sensor: int = 0, saturated: bool = False
+    ) -> None:
+        self._write("sample", t_s=t_s, sensor=sensor, position_m=position_m, ppm=ppm, saturated=saturated)
+
+    def wind(self, t_s: float, velocity_m_s: Sequence[float]) -> None:
+        self._write("wind", t_s=t_s, velocity_m_s=velocity_m_s)
+
+    def avoid(self, position_m: Sequence[float], radius_m: float) -> None:
+        self._write("avoid", position_m=position_m, radius_m=radius_m)
+
+    def step(self, step: Step) -> None:
+        estimate = estimate_fields(step.estimate)
+        self._write("step", t_s=step.t_s, waypoint_m=step.waypoint, regions_m=step.regions, estimate=estimate)
+
+    def event(self, t_s: float, name: str, **details: Any) -> None:
+        self._write("event", t_s=t_s, name=name, details=details)
+
+    def end(self, outcome: str, estimate: Estimate) -> None:
+        """Close the log for good."""
+        self._write("end", outcome=outcome, estimate=estimate_fields(estimate))
+        self.close()
+
+    def close(self) -> None:
+        """Close the log and leave the mission open to be resumed."""
+        self._journal.close()
+
+    def _write(self, kind: str, **fields: Any) -> None:
+        record = {"type": kind, **fields}
+        self._journal.append(
+            json.dumps(record, separators=(",", ":"), default=lambda x: np.asarray(x).tolist())
+        )
+
+
+def _latest_log(settings: LogSettings, mission: MissionHeader) -> Path | None:
+    """This robot's latest log, if that is recent and of the same mission."""
+    ages_s = {path: time.time() - path.stat().st_mtime for path in log_folder(settings).glob(f"*{SUFFIX}")}
+    for path in sorted(ages_s, key=ages_s.__getitem__):
+        if abs(ages_s[path]) >= settings.resume_within_s:
+            continue
+        try:
+            logged = read_header(path)
+        except InputError:
+            continue
+        if logged.robot == mission.robot:
+            return path if logged == mission else None
+    return None
+
+
+def _restore(search: "Search", record: Record | None) -> None:
+    if isinstance(record, Reading):
+        search.observe(*record)
+    elif isinstance(record, Wind):
+        search.observe_wind(*record)
+    elif isinstance(record, Avoid):
+        search.avoid(*record)
+    elif isinstance(record, Step):
+        search.steps.append(record)

@@ -1,0 +1,43 @@
+"""Reads olfaction_msgs messages, whether rclpy's or from a bag."""
+
+import math
+from typing import Any
+
+from plume_common.errors import InputError
+from plume_locator.board import mq3
+from plume_locator.board.calibration import SATURATED_SHARE, resistance_from_share
+from plume_locator.search.wind import downwind_vector
+
+_VOLT, _PPM, _PPB, _OHM = 1, 3, 4, 5
+_SUPPLY_V = 5.0
+_TYPICAL_CLEAN_AIR_OHM = 1e5  # a wrong guess only scales the result
+
+
+def gas_sensor_ppm(message: Any) -> tuple[float, bool]:
+    """A GasSensor's concentration (NaN if it has none), and whether it is saturated.
+
+    Volts and ohms give a relative concentration, with clean air at `mq3.CLEAN_AIR_PPM`.
+    """
+    raw, clean_air = message.raw, message.raw_air
+    if message.raw_units in (_PPM, _PPB):
+        return raw / (1000 if message.raw_units == _PPB else 1), False
+    if message.raw_units == _OHM:
+        ratio = raw / (clean_air if clean_air > 0 else _TYPICAL_CLEAN_AIR_OHM)
+        # GADEN sends the sensor's curve as Rs/R0 = calib_a * ppm ** calib_b.
+        exponent = 1 / message.calib_b if message.calib_b < -0.1 else mq3.CURVE_EXPONENT
+        return (mq3.CLEAN_AIR_PPM * ratio**exponent if ratio > 1e-9 else math.nan), False
+    if message.raw_units == _VOLT:
+        clean_share = clean_air / _SUPPLY_V if clean_air > 0 else mq3.TYPICAL_CLEAN_AIR_SHARE
+        resistance, clean_resistance = resistance_from_share([raw / _SUPPLY_V, clean_share])
+        return float(
+            mq3.ppm_from_resistance(resistance, clean_resistance)
+        ), raw >= SATURATED_SHARE * _SUPPLY_V
+    raise InputError(
+        f"a GasSensor message has raw_units {message.raw_units}; send volts (1), ppm (3), ppb (4) or ohms (5)"
+    )
+
+
+def anemometer_downwind(message: Any, convention: str) -> tuple[float, float]:
+    """(u, v) in the anemometer's own frame."""
+    u, v = downwind_vector(message.wind_speed, message.wind_direction, convention)
+    return float(u), float(v)
