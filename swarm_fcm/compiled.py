@@ -1,15 +1,18 @@
 """The one way this project compiles a function."""
 
 import fcntl
+import hashlib
 import os
 import stat
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 # Everything but "no NaN" and "no infinity", which would compile our checks for them away.
@@ -35,6 +38,47 @@ class _SharedCache(FunctionCache):
     def save_overload(self, *arguments: Any) -> None:
         with suppress(OSError), _locked(self.cache_path):
             super().save_overload(*arguments)
+
+    def _index_key(self, *arguments: Any) -> tuple[Any, ...]:
+        """Numba watches only the function's own file, yet builds in what it uses from other files."""
+        parts = repr((sorted(_FAST_MATH), *_ingredients(self._py_func, set())))
+        return *super()._index_key(*arguments), hashlib.sha256(parts.encode()).hexdigest()
+
+
+def _ingredients(thing: Any, seen: set[Any]) -> Iterator[Any]:
+    """The code and the constants that compiling `thing` builds in, in a form that every process shares."""
+    thing = getattr(thing, "py_func", thing)
+    if isinstance(thing, FunctionType) and thing not in seen:
+        seen.add(thing)
+        if thing.__module__.partition(".")[0] in ("numba", "numpy"):
+            return
+        yield from _ingredients((thing.__code__, thing.__defaults__), seen)
+        yield from _ingredients(tuple(cell.cell_contents for cell in thing.__closure__ or ()), seen)
+        yield from _ingredients(tuple(_named(thing.__globals__, thing.__code__)), seen)
+    elif isinstance(thing, CodeType):
+        yield thing.co_code, thing.co_names
+        yield from _ingredients(thing.co_consts, seen)
+    elif isinstance(thing, tuple):
+        for item in thing:
+            yield from _ingredients(item, seen)
+    elif isinstance(thing, np.ndarray):
+        yield thing.shape, thing.dtype, thing.tobytes()
+    elif isinstance(thing, type):
+        yield thing.__name__, getattr(thing, "_fields", ())
+    elif isinstance(thing, int | float | complex | str | np.generic | None):
+        yield thing
+
+
+def _named(namespace: dict[str, Any], code: CodeType, depth: int = 2) -> Iterator[Any]:
+    """What the code's names stand for, directly or as attributes of a module."""
+    for value in (namespace[name] for name in code.co_names if name in namespace):
+        if not isinstance(value, ModuleType):
+            yield value
+        elif depth and value is not np:
+            yield from _named(vars(value), code, depth - 1)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _named(namespace, inner, depth)
 
 
 def _cache_for(function: Callable[..., Any]) -> FunctionCache:

@@ -51,3 +51,40 @@ def test_a_temporary_folder_that_others_can_write_is_not_used(tmp_path):
 def test_the_plain_functions_do_not_import_scikit_learn():
     code = "import sys; from swarm_fcm import choose_count, minimise; print('sklearn' in sys.modules)"
     assert run_python("-c", code) == ["False"]
+
+
+CALLER = """
+import callee
+from constants import OFFSET
+from swarm_fcm.compiled import compiled
+
+@compiled
+def outer(x):
+    return callee.middle(x) + OFFSET
+
+print(outer(1), sum(outer.stats.cache_hits.values()))
+"""
+CALLEE = """
+from swarm_fcm.compiled import compiled
+FACTOR = {factor}
+
+@compiled
+def inner(x):
+    return FACTOR * x {sign} 1
+
+@compiled
+def middle(x):
+    return inner(x)
+"""
+
+
+def test_a_change_in_another_file_is_never_hidden_by_the_cache(tmp_path):
+    (tmp_path / "program.py").write_text(CALLER)
+
+    def run(factor=10, sign="+", offset=100):
+        (tmp_path / "callee.py").write_text(CALLEE.format(factor=factor, sign=sign))
+        (tmp_path / "constants.py").write_text(f"OFFSET = {offset}")
+        return run_python("-B", tmp_path / "program.py")
+
+    assert [run(), run()] == [["111", "0"], ["111", "1"]]
+    assert [run(factor=20)[0], run(sign="-")[0], run(offset=200)[0]] == ["121", "109", "211"]
