@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from plume_locator.core.readings import Readings
 INTERVAL_S = 0.25
 ROWS_PER_SENSOR = 4800  # 20 minutes
 LONGEST_GAP_S = 30.0  # a longer silence uses up no more of the budget than this
-CLOCK_RESET_S = 2.0  # smaller steps back are sensors reporting out of order
+CLOCK_RESET_S = 2.0  # smaller steps back are readings that came out of order
 WIND_STALE_S = 10.0
 WIND_DELAY_S = 0.5  # so that the order in which wind and gas arrive changes nothing
 MAX_WAITING_WINDS = 2000
@@ -19,6 +20,15 @@ SAME_PLACE_M = 0.5  # readings further apart than this are never averaged, whate
 
 # Columns of sums. Wind has its own count, since it may be missing.
 _COUNT, _TIME, _X, _VALUE, _SATURATED, _WIND_COUNT, _WIND_U, _SENSOR = 0, 1, 2, 5, 6, 7, 8, 10
+
+
+@dataclass
+class _Clock:
+    """One sensor's. Each may be stamped by another computer."""
+
+    latest_t_s: float
+    elapsed_s: float
+    offset_s: float = 0.0  # undoes its resets
 
 
 class History:
@@ -29,7 +39,7 @@ class History:
         self.latest_t_s = 0.0
         self.elapsed_s = 0.0  # reading time since the first reading; it never runs backwards
         self.last_position_m: dict[int, Point] = {}
-        self._clock_offset_s = 0.0
+        self._clocks: dict[int, _Clock] = {}
         self._wind: tuple[float, float, float] = (-math.inf, 0.0, 0.0)
         self._waiting_winds: deque[tuple[float, float, float]] = deque(maxlen=MAX_WAITING_WINDS)
         self._rows = np.zeros((0, 11))
@@ -40,8 +50,7 @@ class History:
         self._waiting_winds.append((t_s, u_m_s, v_m_s))
 
     def add(self, t_s: float, position_m: Point, value: float, sensor: int, saturated: bool) -> None:
-        self._tick(t_s)
-        steady_s = t_s + self._clock_offset_s
+        steady_s = self._tick(t_s, sensor)
         interval = math.floor(steady_s / INTERVAL_S)
         moved_m = math.dist(position_m, self.last_position_m.get(sensor, position_m))
         self.last_position_m[sensor] = position_m
@@ -78,14 +87,27 @@ class History:
         wind_t_s, u_m_s, v_m_s = self._wind
         return (1.0, u_m_s, v_m_s) if abs(t_s - wind_t_s) < WIND_STALE_S else (0.0, 0.0, 0.0)
 
-    def _tick(self, t_s: float) -> None:
-        step_s = t_s - self.latest_t_s if self.count else 0.0
-        if step_s < -CLOCK_RESET_S:
-            self._clock_offset_s += LONGEST_GAP_S - step_s  # go on after a gap
-        elif step_s < 0:
-            return
-        self.elapsed_s += min(max(step_s, 0.0), LONGEST_GAP_S)
-        self.latest_t_s = t_s
+    def _tick(self, t_s: float, sensor: int) -> float:
+        """The time on a clock that is never turned back."""
+        clock = self._clocks.get(sensor)
+        if clock is None:
+            # It may have joined late, or its clock may be off: only a short step counts.
+            step_s = t_s - self.latest_t_s if self.count else 0.0
+            joined_s = self.elapsed_s + step_s * (abs(step_s) < CLOCK_RESET_S)
+            clock = self._clocks[sensor] = _Clock(t_s, joined_s)
+        step_s = t_s - clock.latest_t_s
+        if -CLOCK_RESET_S <= step_s < 0:
+            return t_s + clock.offset_s
+        if step_s < 0:
+            clock.offset_s += LONGEST_GAP_S - step_s  # go on after a gap
+        clock.latest_t_s = t_s
+        # One that was silent for long catches up with the others.
+        clock.elapsed_s = max(
+            clock.elapsed_s + min(max(step_s, 0.0), LONGEST_GAP_S), self.elapsed_s - CLOCK_RESET_S
+        )
+        if clock.elapsed_s >= self.elapsed_s:
+            self.elapsed_s, self.latest_t_s = clock.elapsed_s, t_s
+        return t_s + clock.offset_s
 
     def _new_row(self) -> int:
         if self._size == len(self._rows):

@@ -48,10 +48,10 @@ class Arena:
 
     def reachable(self, points_m: ArrayLike, robot_m: NDArray) -> NDArray[np.float64]:
         """The nearest points that the platform can go to. A ground robot keeps its height."""
-        points_m = np.array(points_m, dtype=float)
+        points_m = np.clip(points_m, self.low_m, self.high_m)
         if not self.flying:
             points_m[..., 2] = robot_m[2]
-        return points_m.clip(self.low_m, self.high_m)
+        return points_m
 
 
 def _checked_heights(sensor_heights: Sequence[float]) -> NDArray[np.float64]:

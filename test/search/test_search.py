@@ -135,3 +135,22 @@ def test_the_tour_is_nearly_the_shortest():
     tour_m = short_tour(np.zeros(3), stops_m)
     assert sorted(map(tuple, tour_m)) == sorted(map(tuple, stops_m))
     assert length_m(tour_m) <= 1.1 * min(map(length_m, itertools.permutations(stops_m)))
+
+
+@pytest.mark.parametrize("strategy", ["posterior", "paper", "raster"])
+@pytest.mark.parametrize("base_z_m", [0.0, 3.0])
+def test_a_ground_robots_waypoints_keep_its_height_outside_the_bounds(strategy, base_z_m):
+    search = Search(((0, 0, 0.2), (8, 6, 2.5)), strategy=strategy)
+    for t_s in range(20):
+        search.observe(t_s, (1 + t_s / 10, 1, 0.3), 0.4)
+        assert search.next_waypoint((1 + t_s / 10, 1, base_z_m))[2] == base_z_m
+
+
+@pytest.mark.parametrize("apart_s", [-1000, -3, -1, 1, 3, 1000])
+def test_sensors_on_different_clocks_use_the_budget_once(apart_s):
+    search = Search(ROOM)
+    for t_s in np.arange(2000, 2030, 0.2):
+        search.observe(t_s, (1, 1, 0.3), 0.4, sensor=0)
+        search.observe(t_s + apart_s, (1, 1, 0.9), 0.4, sensor=1)
+    assert search.elapsed_s == pytest.approx(30, abs=1.1)
+    assert np.ptp(search.readings().t_s[search.readings().sensor == 1]) < 30
