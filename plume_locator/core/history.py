@@ -2,14 +2,15 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plume_locator.core.conventions import Point
+from plume_locator.core.intervals import averaged, interval_numbers
 from plume_locator.core.readings import Readings
 
-INTERVAL_S = 0.25
 ROWS_PER_SENSOR = 4800  # 20 minutes
 LONGEST_GAP_S = 30.0  # a longer silence uses up no more of the budget than this
 CLOCK_RESET_S = 2.0  # smaller steps back are readings that came out of order
@@ -17,9 +18,8 @@ WIND_STALE_S = 10.0
 WIND_DELAY_S = 0.5  # so that the order in which wind and gas arrive changes nothing
 MAX_WAITING_WINDS = 2000
 SAME_PLACE_M = 0.5  # readings further apart than this are never averaged, whatever their stamps
-
-# Columns of sums. Wind has its own count, since it may be missing.
-_COUNT, _TIME, _X, _VALUE, _SATURATED, _WIND_COUNT, _WIND_U, _SENSOR = 0, 1, 2, 5, 6, 7, 8, 10
+BATCH = 256  # readings are averaged for good this many at a time, whenever they are asked for
+_X, _VALUE, _TIME, _SENSOR, _WIND, _SATURATED, _COLUMNS = 0, 3, 4, 5, 6, 8, 9
 
 
 @dataclass
@@ -42,42 +42,45 @@ class History:
         self._clocks: dict[int, _Clock] = {}
         self._wind: tuple[float, float, float] = (-math.inf, 0.0, 0.0)
         self._waiting_winds: deque[tuple[float, float, float]] = deque(maxlen=MAX_WAITING_WINDS)
-        self._rows = np.zeros((0, 11))
-        self._size = 0
-        self._open: dict[int, tuple[int, int]] = {}  # sensor: its latest interval and that interval's row
+        self._done = [np.zeros((0, _COLUMNS))]
+        self._fresh: list[tuple[float, ...]] = []
 
     def add_wind(self, t_s: float, u_m_s: float, v_m_s: float) -> None:
         self._waiting_winds.append((t_s, u_m_s, v_m_s))
 
     def add(self, t_s: float, position_m: Point, value: float, sensor: int, saturated: bool) -> None:
-        steady_s = self._tick(t_s, sensor)
-        interval = math.floor(steady_s / INTERVAL_S)
-        moved_m = math.dist(position_m, self.last_position_m.get(sensor, position_m))
+        self._fresh.append(
+            (*position_m, value, self._tick(t_s, sensor), sensor, *self._wind_at(t_s), saturated)
+        )
         self.last_position_m[sensor] = position_m
-        open_interval, row = self._open.get(sensor, (None, 0))
-        if interval != open_interval or moved_m > SAME_PLACE_M:
-            row = self._new_row()
-            self._open[sensor] = interval, row
-        self._rows[row, :_SENSOR] += (1.0, steady_s, *position_m, value, saturated, *self._wind_at(t_s))
-        self._rows[row, _SENSOR] = sensor
         self.count += 1
+        if self.count % BATCH == 0:
+            self._close_intervals()
 
     def readings(self) -> Readings:
-        rows = self._rows[: self._size]
-        means = rows[:, :_SATURATED] / rows[:, _COUNT, None]
-        wind_count = rows[:, _WIND_COUNT, None]
-        wind_m_s = rows[:, _WIND_U:_SENSOR] / np.where(wind_count > 0, wind_count, np.nan)
-        return Readings(
-            position_m=means[:, _X:_VALUE],
-            value=means[:, _VALUE],
-            t_s=means[:, _TIME],
-            sensor=rows[:, _SENSOR].astype(np.int64),
-            wind_m_s=wind_m_s if wind_count.any() else None,
-            saturated=rows[:, _SATURATED] > 0,
-        )
+        readings = _as_readings(np.vstack([*self._done, self._average_fresh()[0]]))
+        assert readings.wind_m_s is not None
+        return readings if np.isfinite(readings.wind_m_s).any() else replace(readings, wind_m_s=None)
 
-    def _wind_at(self, t_s: float) -> tuple[float, float, float]:
-        """(1, u, v) from the last wind that is old enough, or any where wind comes seldom; else zeros."""
+    def _average_fresh(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        fresh = _as_readings(np.array(self._fresh, dtype=float).reshape(-1, _COLUMNS))
+        numbers = interval_numbers(fresh, SAME_PLACE_M)
+        return np.column_stack(list(averaged(fresh, numbers).columns().values())), numbers
+
+    def _close_intervals(self) -> None:
+        rows, numbers = self._average_fresh()
+        # Each sensor's last interval may still grow, unless that sensor has fallen silent.
+        last = {
+            row[_SENSOR]: number for row, number in zip(self._fresh[-BATCH:], numbers[-BATCH:], strict=False)
+        }
+        closed = min(last.values()) if len(self._fresh) < 8 * BATCH else len(rows)
+        self._fresh = [row for row, number in zip(self._fresh, numbers, strict=True) if number >= closed]
+        self._done.append(rows[:closed])
+        if self._rows_per_sensor and sum(map(len, self._done)) > self._rows_per_sensor * len(self._clocks):
+            self._done = [_without_quietest_stretch(np.vstack(self._done))]
+
+    def _wind_at(self, t_s: float) -> tuple[float, float]:
+        """The last wind that is old enough, or any where wind comes seldom; else NaN."""
         while self._waiting_winds:
             ahead_s = self._waiting_winds[0][0] - t_s
             delay_s = WIND_DELAY_S if abs(t_s - self._wind[0]) < WIND_STALE_S else 0.0
@@ -85,7 +88,7 @@ class History:
                 break
             self._wind = self._waiting_winds.popleft()
         wind_t_s, u_m_s, v_m_s = self._wind
-        return (1.0, u_m_s, v_m_s) if abs(t_s - wind_t_s) < WIND_STALE_S else (0.0, 0.0, 0.0)
+        return (u_m_s, v_m_s) if abs(t_s - wind_t_s) < WIND_STALE_S else (math.nan, math.nan)
 
     def _tick(self, t_s: float, sensor: int) -> float:
         """The time on a clock that is never turned back."""
@@ -109,23 +112,16 @@ class History:
             self.elapsed_s, self.latest_t_s = clock.elapsed_s, t_s
         return t_s + clock.offset_s
 
-    def _new_row(self) -> int:
-        if self._size == len(self._rows):
-            capacity = (self._rows_per_sensor or 2 * self._size + 1) * len(self.last_position_m)
-            if self._size < capacity:
-                self._rows = np.pad(self._rows, ((0, capacity - self._size), (0, 0)))
-            else:
-                self._forget_quietest_stretch()
-        self._rows[self._size] = 0.0
-        self._size += 1
-        return self._size - 1
 
-    def _forget_quietest_stretch(self) -> None:
-        """Of the three older quarters, drop the one that met the least gas."""
-        quarter = self._size // 4
-        older = self._rows[: 3 * quarter]
-        peaks = (older[:, _VALUE] / older[:, _COUNT]).reshape(3, quarter).max(axis=1)
-        start = int(np.argmin(peaks)) * quarter
-        self._rows[start:-quarter] = self._rows[start + quarter :]
-        self._size -= quarter
-        self._open.clear()
+def _as_readings(rows: NDArray[np.float64]) -> Readings:
+    sensor, saturated = rows[:, _SENSOR].astype(np.int64), rows[:, _SATURATED] > 0
+    return Readings(
+        rows[:, _X:_VALUE], rows[:, _VALUE], rows[:, _TIME], sensor, rows[:, _WIND:_SATURATED], saturated
+    )
+
+
+def _without_quietest_stretch(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of the three older quarters, drop the one that met the least gas."""
+    quarter = len(rows) // 4
+    start = int(np.argmin(rows[: 3 * quarter, _VALUE].reshape(3, quarter).max(axis=1))) * quarter
+    return np.delete(rows, slice(start, start + quarter), axis=0)

@@ -1,6 +1,6 @@
 """Gas readings as columns."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ class Readings:
     def __len__(self) -> int:
         return len(self.value)
 
+    def columns(self) -> dict[str, NDArray]:
+        """Those that are known."""
+        return {name: values for name, values in vars(self).items() if values is not None}
+
     def select(self, rows: NDArray[np.integer] | NDArray[np.bool_] | slice) -> "Readings":
-        columns = {column.name: getattr(self, column.name) for column in fields(self)}
-        return Readings(**{name: values[rows] for name, values in columns.items() if values is not None})
+        return Readings(**{name: values[rows] for name, values in self.columns().items()})

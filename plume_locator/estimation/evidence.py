@@ -1,11 +1,11 @@
 """Condenses any number of readings into a bounded number of cells that the posterior can weigh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.history import INTERVAL_S
+from plume_locator.core.intervals import averaged, interval_numbers
 from plume_locator.core.readings import Readings
 from plume_locator.estimation.signal import Signal, extract_signal
 
@@ -116,25 +116,12 @@ def _sensor_numbers(readings: Readings) -> NDArray[np.int64]:
 def _average_intervals(readings: Readings) -> Readings:
     if readings.t_s is None:
         return readings
-    starts = np.flatnonzero(np.diff(np.floor(readings.t_s / INTERVAL_S), prepend=-np.inf))
-    if len(starts) == len(readings):
+    numbers = interval_numbers(readings)
+    if numbers[-1] + 1 == len(readings):
         return readings
-    if len(starts) < 2:  # stamps that say nothing
-        return Readings(
-            readings.position_m, readings.value, None, None, readings.wind_m_s, readings.saturated
-        )
-    counts = np.diff(starts, append=len(readings))
-
-    def mean(values: NDArray) -> NDArray[np.float64]:
-        return (np.add.reduceat(values.astype(float), starts).T / counts).T
-
-    return Readings(
-        position_m=mean(readings.position_m),
-        value=mean(readings.value),
-        t_s=mean(readings.t_s),
-        wind_m_s=None if readings.wind_m_s is None else mean(readings.wind_m_s),
-        saturated=None if readings.saturated is None else mean(readings.saturated) > 0,
-    )
+    return (
+        averaged(readings, numbers) if numbers[-1] else replace(readings, t_s=None)
+    )  # stamps that say nothing
 
 
 def _fill_wind(wind_m_s: NDArray) -> NDArray[np.float64] | None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
+from plume_locator.core.site import Site
 
 WALL_GAP_M = 0.3
 FLOOR_GAP_M = 0.15  # for a flyer, also from the ceiling
@@ -14,20 +15,9 @@ MAX_GAP_SHARES = (0.1, 0.1, 0.06)  # of each side, in a small space
 MAX_AVOIDED = 256
 
 
-def checked_bounds(bounds: ArrayLike) -> NDArray[np.float64]:
-    """The lower and the upper corner, from any two opposite ones."""
-    try:
-        corners_m = np.sort(np.asarray(bounds, dtype=float).reshape(2, 3), axis=0)
-        if np.isfinite(corners_m).all() and np.all(corners_m[1] > corners_m[0]):
-            return corners_m
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"bounds are {bounds!r}; give two (x, y, z) corners that differ in x, y and z")
-
-
 class Arena:
-    def __init__(self, bounds: ArrayLike, sensor_heights: Sequence[float] | None) -> None:
-        self.bounds = checked_bounds(bounds)
+    def __init__(self, site: Site, sensor_heights: Sequence[float] | None) -> None:
+        self.site, self.bounds = site, site.bounds
         self.sensor_heights_m = None if sensor_heights is None else _checked_heights(sensor_heights)
         self.flying = sensor_heights is None
         size_m = self.bounds[1] - self.bounds[0]

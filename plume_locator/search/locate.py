@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike, NDArray
 from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
+from plume_locator.core.site import Site
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
-from plume_locator.search.arena import checked_bounds
 
 MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it
 
@@ -20,8 +20,8 @@ def locate(readings: Readings, bounds: ArrayLike | None = None) -> Estimate:
     columns = (readings.position_m, readings.value, readings.t_s)
     if not all(np.isfinite(column).all() for column in columns if column is not None):
         raise InputError("a time, position or value is not a finite number; leave such readings out")
-    box_m = bounds_around(readings.position_m) if bounds is None else checked_bounds(bounds)
-    return Posterior(readings, box_m, thorough=True).estimate(settled=True)
+    site = Site(bounds_around(readings.position_m) if bounds is None else bounds)
+    return Posterior(readings, site, thorough=True).estimate(settled=True)
 
 
 def bounds_around(positions_m: NDArray) -> NDArray[np.float64]:

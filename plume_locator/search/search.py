@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
+from plume_locator.core.site import Site
 from plume_locator.core.trace import Step
 from plume_locator.search.arena import Arena
 from plume_locator.search.settings import SearchSettings
@@ -23,6 +25,7 @@ from plume_locator.search.strategies.raster import Raster
 from plume_locator.search.strategies.surge_cast import SurgeCast
 
 STRATEGY_CLASSES: dict[str, type[Strategy]] = {
+    "informative": Informative,
     "posterior": Informative,
     "paper": Paper,
     "raster": Raster,
@@ -50,10 +53,12 @@ class Search:
         seed: int = 0,
         **settings: Any,
     ) -> None:
-        if not isinstance(strategy, type):
+        if not (isinstance(strategy, type) and issubclass(strategy, Strategy)):
             settings["strategy"] = strategy
+        if unknown := set(settings) - set(SearchSettings.__dataclass_fields__):
+            raise InputError(f"Search has no setting {min(unknown)}; docs/parameters.md lists them")
         self.settings = SearchSettings(seed=seed, **settings)
-        self.arena = Arena(bounds, sensor_heights)
+        self.arena = Arena(Site(bounds), sensor_heights)
         #: The latest planning steps.
         self.steps: deque[Step] = deque(maxlen=MAX_STEPS_KEPT)
         self._history = History()
@@ -80,17 +85,20 @@ class Search:
         """Take one reading, lag included, at the sensor's own position. Any unit of concentration will do."""
         t_s, value = _finite("t and ppm", (t, ppm), 2)
         x, y, z = _finite("position", position, 3)
-        if sensor not in range(MAX_SENSORS):
+        if not isinstance(sensor, Real) or sensor not in range(MAX_SENSORS):
             raise InputError(f"sensor is {sensor!r}; number the sensors from 0 to {MAX_SENSORS - 1}")
-        self._history.add(t_s, (x, y, z), value, int(sensor), saturated)
+        self._history.add(t_s, (x, y, z), value, int(sensor), _finite("saturated", (saturated,), 1) != [0])
 
     def observe_wind(self, t: float, wind: Sequence[float]) -> None:
         """Take the wind as (u, v) in m/s, pointing downwind. It is matched to readings by time."""
-        self._history.add_wind(*_finite("t and wind", (t, *wind[:2]), 3))
+        self._history.add_wind(*_finite("t", (t,), 1), *_finite("wind", wind, 2, spare=1))
 
     def avoid(self, position: ArrayLike, radius_m: float) -> None:
         """Plan no more waypoints this near the position."""
-        self.arena.avoid(_finite("position", position, 3), *_finite("radius_m", (radius_m,), 1))
+        (reach_m,) = _finite("radius_m", (radius_m,), 1)
+        if reach_m < 0:
+            raise InputError(f"radius_m is {radius_m!r}; give a length of 0 or more")
+        self.arena.avoid(_finite("position", position, 3), reach_m)
 
     def next_waypoint(self, position: ArrayLike) -> Point | None:
         """Where the robot at `position` should go, or None once the search is over."""
@@ -116,11 +124,11 @@ class Search:
         return as_point(waypoint_m) if math.dist(robot_m, waypoint_m) <= self._reach_m() else None
 
 
-def _finite(name: str, values: Any, count: int) -> list[float]:
+def _finite(name: str, values: Any, count: int, spare: int = 0) -> list[float]:
     try:
         numbers = [float(value) for value in values]
-        if len(numbers) == count and all(map(math.isfinite, numbers)):
-            return numbers
-    except (TypeError, ValueError):
+        if count <= len(numbers) <= count + spare and all(map(math.isfinite, numbers[:count])):
+            return numbers[:count]
+    except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"{name} must be {count} finite numbers, not {values!r}")

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from plume_common.settings import Settings, setting
 
-STRATEGIES = ("posterior", "paper", "raster", "surge_cast")
+STRATEGIES = ("informative", "posterior", "paper", "raster", "surge_cast")
 
 
 @dataclass(frozen=True)
 class SearchSettings(Settings):
-    strategy: str = setting("posterior", "How waypoints are chosen.", choices=STRATEGIES)
+    strategy: str = setting(
+        "informative", "How waypoints are chosen. `posterior` is `informative`.", choices=STRATEGIES
+    )
     seed: int = setting(0, "The same seed and readings give the same search.", low=0, high=2**32 - 1)
     time_budget_s: float = setting(
         600.0, "Reading time within which the search settles on a status.", unit="s", low=10, high=1e6

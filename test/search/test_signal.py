@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from plume_locator.core.history import ROWS_PER_SENSOR, History
+from plume_locator.core.history import BATCH, ROWS_PER_SENSOR, History
 from plume_locator.core.readings import Readings
 from plume_locator.estimation.evidence import MAX_CELLS, gas_is_certain, gather_evidence, sensor_signals
 from plume_locator.estimation.lag import recovery_time_s, undo_lag
-from plume_locator.estimation.plume_model import fast_log
+from plume_locator.estimation.plume_kernels import fast_log
 from plume_locator.search.wind import downwind_vector
 
 T_S = np.arange(0, 600, 0.25)
@@ -77,7 +77,7 @@ def test_a_long_history_stays_bounded_and_keeps_the_strongest_gas():
     for step in range(4 * ROWS_PER_SENSOR):
         history.add(step / 4, (0.0, 0.0, 0.0), 100.0 if step == 50 else 1.0, 0, False)
     readings = history.readings()
-    assert len(readings) <= ROWS_PER_SENSOR
+    assert len(readings) <= ROWS_PER_SENSOR + BATCH
     assert readings.value.max() == 100
     assert readings.t_s[-1] == history.elapsed_s
 

@@ -7,18 +7,20 @@ from numpy.typing import NDArray
 
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.history import History
+from plume_locator.estimation.estimator import Estimator
 from plume_locator.search.arena import Arena
 from plume_locator.search.settings import SearchSettings
 from swarm_fcm import PointSet, density_centres, random_centres
 
 
 class Strategy(ABC):
-    """Chooses waypoints and keeps an estimate. `Search` enforces the bounds and the time budget."""
+    """Chooses waypoints. `Search` enforces the bounds and the time budget."""
 
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         self.arena = arena
         self.history = history
         self.settings = settings
+        self.estimator = Estimator(history, arena.site)
         self.rng = np.random.default_rng(settings.seed)
         self.regions: NDArray[np.float64] = np.zeros((0, 3))
 
@@ -26,15 +28,9 @@ class Strategy(ABC):
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
         """The next waypoint, or None to end the search."""
 
-    @abstractmethod
     def estimate(self, settled: bool) -> Estimate:
-        """The status is "searching" unless `settled`."""
-
-    def no_estimate(self, settled: bool) -> Estimate:
-        """For use while nothing has been smelt: the source could be anywhere."""
-        low_m, high_m = self.arena.bounds
-        radius_m = float(np.linalg.norm(high_m - low_m)) / 2
-        return Estimate.round((low_m + high_m) / 2, radius_m, "no_gas" if settled else "searching")
+        """Override this only to score a method that has an answer of its own."""
+        return self.estimator.estimate(settled)
 
     def cluster(self, data: PointSet, count: int, m: float) -> NDArray[np.float64]:
         """Fuzzy c-means centres of points scaled to the unit cube."""

@@ -7,15 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.estimate import Estimate, Status
-from plume_locator.estimation.evidence import gas_is_certain, sensor_signals
+from plume_locator.core.estimate import Estimate
 from plume_locator.search.strategies.base import Strategy
 
 DISCOVERY_LANE_M = 2.5
 SWEEP_LEG_M = 1.5  # the sweep is interrupted this often to check for gas
 FLYING_HEIGHT_SHARES = (0.4, 0.2, 0.6)  # of the room's height, lane by lane
-STRONG_SHARE = 0.5  # of the peak's excess
-PEAK_OFFSET_M = 1.0  # lag and wind put the highest reading up to this far from the source
 MAX_SKIPPED = 200
 
 
@@ -39,20 +36,10 @@ class Climbing(Strategy):
         return None
 
     def estimate(self, settled: bool) -> Estimate:
-        if not self.gas_seen():
-            return self.no_estimate(settled)
-        readings = self.history.readings()
-        excess = readings.value - readings.value.min()
-        peak_m = readings.position_m[excess == excess.max()].mean(axis=0)
-        strong_m = readings.position_m[excess >= STRONG_SHARE * excess.max()]
-        spread_m = float(np.median(np.linalg.norm(strong_m - peak_m, axis=1)))
-        verdict: Status = "found" if spread_m <= PEAK_OFFSET_M else "uncertain"
-        return Estimate.round(peak_m, PEAK_OFFSET_M + spread_m, verdict if settled else "searching")
+        return (self.estimator.highest_reading if self.gas_seen() else self.estimator.anywhere)(settled)
 
     def gas_seen(self) -> bool:
-        if not self.history.count:
-            return False
-        return self.settings.assume_plume or gas_is_certain(sensor_signals(self.history.readings()))
+        return bool(self.history.count) and (self.settings.assume_plume or self.estimator.gas_seen())
 
     def discover(self) -> Iterator[NDArray[np.float64]]:
         """Sweep, on ever shifted lanes, until gas is seen."""

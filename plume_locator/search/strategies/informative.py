@@ -9,10 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.estimate import Estimate
 from plume_locator.core.history import History
-from plume_locator.estimation.posterior import Posterior, site_scale
-from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 from plume_locator.search.arena import Arena
 from plume_locator.search.information import LegValue
 from plume_locator.search.settings import SearchSettings
@@ -30,12 +27,10 @@ class Informative(Strategy):
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         super().__init__(arena, history, settings)
         self._stopping = Stopping(arena.flying, settings.time_budget_s)
-        self._posterior: Posterior | None = None
-        self._posterior_count = 0
         self._previous_m: NDArray[np.float64] | None = None
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
-        posterior = self._current_posterior(thorough=self._stopping.confirmations > 0)
+        posterior = self.estimator.posterior(thorough=self._stopping.confirmations > 0)
         heading = np.zeros(3) if self._previous_m is None else robot_m - self._previous_m
         self._previous_m = robot_m
         if posterior is None:
@@ -53,31 +48,18 @@ class Informative(Strategy):
 
         return self._legs(self.choose_target(cost, robot_m)[None], robot_m)[0]
 
-    def estimate(self, settled: bool) -> Estimate:
-        posterior = self._current_posterior(thorough=settled)
-        return posterior.estimate(settled) if posterior and posterior.gas_seen else self.no_estimate(settled)
-
     def find_regions(self, sources_m: NDArray) -> NDArray[np.float64]:
         low_m, span_m = sources_m.min(axis=0), max(float(np.ptp(sources_m, axis=0).max()), 1e-6)
         return low_m + span_m * self.cluster(PointSet((sources_m - low_m) / span_m), REGIONS, m=2.0)
 
     def choose_target(self, cost: Callable[[NDArray], NDArray], robot_m: NDArray) -> NDArray[np.float64]:
-        step_m = CUCKOO_STEP_M * site_scale(self.arena.bounds)
+        step_m = CUCKOO_STEP_M * self.arena.site.scale
         # Nests sit on the regions and around them, since a leg must cross a region to test it.
         scatter_m = step_m * self.rng.standard_normal((NESTS, 3)) * (np.arange(NESTS) // REGIONS)[:, None]
         nests_m = self.arena.reachable(np.resize(self.regions, (NESTS, 3)) + scatter_m * [1, 1, 0.3], robot_m)
         low_m, high_m = self.arena.reachable([self.arena.low_m, self.arena.high_m], robot_m)
         options = {"population": NESTS, "iterations": CUCKOO_ITERATIONS, "step": step_m, "seed": self.rng}
         return minimise(cost, low_m, high_m, "cuckoo", start=nests_m, **options).best
-
-    def _current_posterior(self, thorough: bool) -> Posterior | None:
-        too_rough = thorough and self._posterior is not None and not self._posterior.thorough
-        if too_rough or self._posterior_count != self.history.count:
-            self._posterior_count = self.history.count
-            readings = self.history.readings()
-            if len(readings) >= MIN_SERIES_LENGTH:
-                self._posterior = Posterior(readings, self.arena.bounds, thorough)
-        return self._posterior
 
     def _first_leg(self, robot_m: NDArray) -> NDArray[np.float64]:
         """Too few readings to weigh: make for open space."""
@@ -86,7 +68,7 @@ class Informative(Strategy):
 
     def _legs(self, targets_m: NDArray, robot_m: NDArray) -> NDArray[np.float64]:
         """The ends of legs towards the targets that are neither too short to teach nor too long to revise."""
-        scale = site_scale(self.arena.bounds)
+        scale = self.arena.site.scale
         offsets_m = self.arena.reachable(targets_m, robot_m) - robot_m
         lengths_m = np.linalg.norm(offsets_m, axis=1, keepdims=True) + 1e-9
         stretch = lengths_m.clip(SHORTEST_LEG_M * scale, LONGEST_LEG_M * scale) / lengths_m

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.estimation.posterior import site_scale
 from plume_locator.search.strategies.climbing import Climbing
 from swarm_fcm import PointSet, minimise
 
@@ -30,7 +29,7 @@ class Paper(Climbing):
             idle = number - best_round >= IDLE_ROUNDS and self.history.count - best_count >= IDLE_SAMPLES
             if idle and number >= MIN_ROUNDS:
                 return
-            step_m = CUCKOO_STEP_M * np.array(STEP_SHARES) * max(site_scale(self.arena.bounds), 1.0)
+            step_m = CUCKOO_STEP_M * np.array(STEP_SHARES) * max(self.arena.site.scale, 1.0)
             yield from short_tour(self.robot_m, self._nests(samples, step_m, iterations))
 
     def _samples(self) -> NDArray[np.float64]:

@@ -138,3 +138,24 @@ def misfit(
         deviance = (gap + burst) * fast_log((burst + gap * ratio) / (gap + burst)) - gap * fast_log(ratio)
         total += cells[WEIGHT, i] * deviance
     return TRUSTED_MISFIT * math.log1p(total / TRUSTED_MISFIT) + surprise, strength, pool
+
+
+@compiled
+def misfits(hypotheses: NDArray, cells: NDArray, gain_edges: NDArray, gas_suspected: bool) -> NDArray:
+    result, scratch = np.empty((len(hypotheses), 3)), np.empty(cells.shape[1], np.float32)
+    for i in range(len(hypotheses)):
+        result[i, 0], result[i, 1], result[i, 2] = misfit(
+            hypotheses[i], cells, gain_edges, gas_suspected, scratch
+        )
+    return result
+
+
+@compiled
+def log_readings(hypotheses: NDArray, levels: NDArray, cells: NDArray) -> NDArray:
+    result = np.empty((len(hypotheses), cells.shape[1]), np.float32)
+    for row in range(len(hypotheses)):
+        out, strength, pool = result[row], np.float32(levels[row, 0]), np.float32(levels[row, 1])
+        unit_plume(hypotheses[row], cells, out)
+        for i in range(len(out)):
+            out[i] = fast_log(strength * out[i] + pool + cells[FLOOR, i])
+    return result
