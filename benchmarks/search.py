@@ -115,14 +115,14 @@ def speed() -> None:
             mission = Mission(search, scenario)
             while True:
                 started_s = time.perf_counter()
-                waypoint_m = search.next_waypoint(mission.believed_position_m)
+                waypoint_m = search.next_waypoint(mission.world.robot.believed_m)
                 planned_s = time.perf_counter()
                 planning_ms.append(1e3 * (planned_s - started_s))
                 if waypoint_m is None:
                     break
                 mission.go_to(waypoint_m)
                 simulating_s += time.perf_counter() - planned_s
-            simulated_s += mission.t_s
+            simulated_s += mission.world.t_s
         median_ms, worst_ms = np.quantile(planning_ms, [0.5, 0.99])
         whole_s = simulating_s + sum(planning_ms) / 1e3
         print(
@@ -139,12 +139,12 @@ def step_after_ms(duration_s: float) -> float:
     scenario = random_scenario(FIRST_SEED, SimSettings(odometry_drift=False))
     search = Search(scenario.bounds, time_budget_s=1e5)
     mission, rng, steps_ms = Mission(search, scenario), np.random.default_rng(0), []
-    while mission.t_s < duration_s:
+    while mission.world.t_s < duration_s:
         mission.go_to((*rng.uniform(*scenario.bounds)[:2], 0.0))
     for _ in range(9):
-        mission.go_to(mission.believed_position_m)
+        mission.go_to(mission.world.robot.believed_m)
         started_s = time.perf_counter()
-        if search.next_waypoint(mission.believed_position_m) is None:
+        if search.next_waypoint(mission.world.robot.believed_m) is None:
             break
         steps_ms.append(1e3 * (time.perf_counter() - started_s))
     return float(np.median(steps_ms))

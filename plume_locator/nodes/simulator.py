@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,11 +24,11 @@ from plume_locator.nodes.simulated_kobuki import BASE_FRAME, FRAME, SimulatedKob
 from plume_locator.nodes.wiring import wall_timer, xyz
 from plume_locator.placing.geometry import Transform, from_pose, seconds
 from plume_locator.sim.board import Board
-from plume_locator.sim.furniture import SolidRobot, furnish
+from plume_locator.sim.furniture import SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
-from plume_locator.sim.mission import WIND_NOISE_M_S
 from plume_locator.sim.pacing import Pacer
 from plume_locator.sim.stage import staged_scenario
+from plume_locator.sim.world import World
 
 START_S = 1000.0  # a stamp of zero means "not set"
 _LONGEST_GAZEBO_STEP_S = 1.0
@@ -39,9 +40,9 @@ class SimulatorNode(ManagedNode):
         self._settings = settings = self.declare_settings(SimulatorSettings)
         if not settings.port:
             raise InputError("port is empty; set it, and gas_sensor's, to a new path such as /tmp/plume_port")
-        self._scenario = staged_scenario(settings)
-        self._board = Board(self._scenario, Path(settings.port).expanduser())
-        self._wind_rng = self._scenario.random("anemometer")
+        self._scenario = staged_scenario(replace(settings, solid_source=True))
+        self._board = Board(Path(settings.port).expanduser())
+        self._world = World(self._scenario)
         self._t_s = START_S
         self._search_state = ""
         self._step_s = 1 / settings.odometry_hz
@@ -72,8 +73,8 @@ class SimulatorNode(ManagedNode):
         self._board.unplug()
 
     def _run_own_robot(self) -> None:
-        robot = SolidRobot(self._scenario, furnish(self._scenario, self._settings.furniture))
-        self._kobuki = SimulatedKobuki(self, self._settings, robot)
+        assert isinstance(self._world.robot, SolidRobot)
+        self._kobuki = SimulatedKobuki(self, self._settings, self._world.robot)
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self.create_subscription(DriveStatus, "drive_status", partial(self._on_peer, "follower"), 1)
         self.create_subscription(Samples, "samples", partial(self._on_peer, "sampler"), 1)
@@ -95,8 +96,11 @@ class SimulatorNode(ManagedNode):
             self._sense(min(dt_s, _LONGEST_GAZEBO_STEP_S), place, message.twist.twist.linear.x)
 
     def _sense(self, dt_s: float, pose: Pose, speed_m_s: float) -> None:
-        if self._board.advance(dt_s, pose[:2]) and self._settings.anemometer:
-            wind_m_s = self._wind_rng.normal(self._board.plume.wind_m_s, WIND_NOISE_M_S)
+        counts = self._world.step(dt_s, (*pose[:2], 0.0))
+        if counts:
+            self._board.send(self._world.t_s, counts)
+        if counts and self._settings.anemometer:
+            wind_m_s = self._world.measure_wind_m_s()
             ahead_m_s, left_m_s, _ = Transform.planar(0, 0, -pose[2]).rotate((*wind_m_s, 0))
             message = Vector3Stamped(header=Header(stamp=stamp(self._t_s), frame_id=BASE_FRAME))
             message.vector.x, message.vector.y = float(ahead_m_s - speed_m_s), float(left_m_s)

@@ -74,7 +74,7 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
     rng = scenario.random("furniture")
     low_m, high_m = np.array(scenario.bounds)[:, :2]
     outlines_m = [box((low_m + high_m) / 2, high_m - low_m + 2 * WALL_GAP_M)]
-    cylinders_m = [(*scenario.source_m[:2], SOURCE_RADIUS_M)]
+    cylinders_m = [(*scenario.source_m[:2], SOURCE_RADIUS_M)] * scenario.settings.solid_source
     for _ in range(100 * pieces):  # a small room may not hold them all
         x, y = low_m + rng.random(2) * (high_m - low_m)
         size_m, kind = (rng.uniform(0.6, 2.0), rng.uniform(0.4, 0.9)), rng.choice(["cabinet", "table", "bin"])

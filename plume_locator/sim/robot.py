@@ -27,6 +27,14 @@ class GroundRobot:
         self._turn_scale = 1 + TURN_ERROR * float(errors[1])
         self._gyro_bias_rad_s = GYRO_BIAS_RAD_S * float(errors[2])
 
+    @property
+    def position_m(self) -> Point:
+        return *self.pose[:2], 0.0
+
+    @property
+    def believed_m(self) -> Point:
+        return *self.odometry[:2], 0.0
+
     def drive(self, linear_m_s: float, angular_rad_s: float, dt_s: float) -> None:
         linear_m_s, angular_rad_s = _clip(linear_m_s, TOP_SPEED_M_S), _clip(angular_rad_s, TOP_TURN_RAD_S)
         self.linear_m_s += _clip(linear_m_s - self.linear_m_s, ACCELERATION_M_S2 * dt_s)
@@ -43,6 +51,10 @@ class Flyer:
     def __init__(self, scenario: Scenario) -> None:
         self.position_m: Point = scenario.start_m
         self._velocity_m_s = [0.0, 0.0, 0.0]
+
+    @property
+    def believed_m(self) -> Point:
+        return self.position_m
 
     def fly_towards(self, target_m: Point, speed_m_s: float, dt_s: float) -> None:
         rate_hz = speed_m_s / max(math.dist(target_m, self.position_m), speed_m_s * 0.5)

@@ -15,3 +15,10 @@ class SimSettings(Settings):
     world: str = setting("normal", "The others each break an assumption of the search.", choices=WORLDS)
     odometry_drift: bool = setting(True, "Let the ground robot's odometry drift as a Kobuki's does.")
     anemometer: bool = setting(False, "Give the search noisy wind readings.")
+    furniture: int = setting(0, "Pieces of furniture in the room.", low=0, high=50)
+    scan_hz: float = setting(
+        0.0, "Rate of the lidar's scans. 0: the robot has none.", unit="Hz", low=0, high=20
+    )
+    solid_source: bool = setting(
+        False, "The source stands in the robot's way, and the follower keeps off it."
+    )

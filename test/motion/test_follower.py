@@ -16,7 +16,7 @@ from plume_locator.sim.scenario import random_scenario
 from plume_locator.sim.settings import SimSettings
 
 BOUNDS = ((0, 0, 0), (8, 6, 2.5))
-EXACT = SimSettings(odometry_drift=False)
+EXACT = SimSettings(odometry_drift=False, solid_source=True)
 
 
 def driving_in(room, scenario, has_lidar, **limits):

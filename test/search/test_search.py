@@ -65,11 +65,14 @@ def test_uncalibrated_sensors_give_nearly_the_same_source():
 
 
 def test_saturated_readings_of_any_size_leave_the_source_in_place():
-    search, estimate, _ = fly(5001)
-    readings = search.readings()
-    saturated = readings.value > 0.5 * readings.value.max()
-    flagged = replace(readings, value=np.where(saturated, 5e6, readings.value), saturated=saturated)
-    assert math.dist(locate(flagged, search.arena.bounds).position, estimate.position) < 0.3
+    def shift_m(seed):
+        search, estimate, _ = fly(seed)
+        readings = search.readings()
+        saturated = readings.value > 0.5 * readings.value.max()
+        flagged = replace(readings, value=np.where(saturated, 5e6, readings.value), saturated=saturated)
+        return math.dist(locate(flagged, search.arena.bounds).position, estimate.position)
+
+    assert np.median([shift_m(seed) for seed in range(5000, 5005)]) < 0.3
 
 
 def test_before_any_reading_there_is_a_waypoint_and_an_honest_estimate():

@@ -1,0 +1,42 @@
+"""Everything that is true and hidden from the search: the air, the gas, the sensors and the robot."""
+
+from plume_locator.core.conventions import Point
+from plume_locator.sim.furniture import SolidRobot, furnish
+from plume_locator.sim.plume import Plume
+from plume_locator.sim.robot import Flyer
+from plume_locator.sim.scenario import Scenario
+from plume_locator.sim.sensors import MoxSensors
+
+WIND_NOISE_M_S = 0.05
+
+
+class World:
+    def __init__(self, scenario: Scenario) -> None:
+        self.t_s = self._due_s = 0.0
+        self.plume = Plume(scenario)
+        flying = scenario.sensor_heights_m is None
+        self.robot = (
+            Flyer(scenario)
+            if flying
+            else SolidRobot(scenario, furnish(scenario, scenario.settings.furniture))
+        )
+        self._heights_m = scenario.sensor_heights_m or (0.0,)
+        self._sensors = MoxSensors(scenario)
+        self._period_s = 1 / scenario.rate_hz
+        self._wind_rng = scenario.random("anemometer")
+
+    def sensor_positions_m(self, base_m: Point) -> list[Point]:
+        return [(base_m[0], base_m[1], base_m[2] + height_m) for height_m in self._heights_m]
+
+    def step(self, dt_s: float, base_m: Point) -> list[int] | None:
+        """Let time pass with the robot's base there. Returns the sensors' counts if a reading is due."""
+        self.t_s += dt_s
+        self.plume.advance(dt_s)
+        self._sensors.expose(self.plume.ppm_at(self.sensor_positions_m(base_m)), dt_s)
+        if self.t_s < self._due_s - 1e-6:
+            return None
+        self._due_s = max(self._due_s, self.t_s - self._period_s / 2) + self._period_s
+        return self._sensors.counts()
+
+    def measure_wind_m_s(self) -> list[float]:
+        return self._wind_rng.normal(self.plume.wind_m_s, WIND_NOISE_M_S).tolist()
