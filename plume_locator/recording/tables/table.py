@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from plume_common.errors import InputError
 from plume_locator.core.readings import Readings
+from plume_locator.core.sensors import FEWEST_READINGS_PER_SENSOR, infer_sensors
 from plume_locator.recording.recording import Recording, counted
 from plume_locator.recording.settings import RecordingSettings
 from plume_locator.recording.tables.headers import plain
@@ -18,7 +19,6 @@ from plume_locator.recording.tables.quantities import Quantities
 from plume_locator.recording.tables.sheet import Sheet, read_sheet
 
 _LINES_SHOWN = 5
-_FEWEST_READINGS_PER_SENSOR = 4
 _MOST_SENSORS_READ_ONCE = 8
 _TRUE_WORDS = ("1", "1.0", "true", "yes", "y")
 
@@ -92,7 +92,7 @@ def _with_named_sensors(
     """Gives each its height, or drops names that only number the stops of a survey."""
     assert readings.sensor is not None
     numbers, counts = np.unique(readings.sensor, return_counts=True)
-    if len(numbers) > _MOST_SENSORS_READ_ONCE and np.median(counts) < _FEWEST_READINGS_PER_SENSOR:
+    if len(numbers) > _MOST_SENSORS_READ_ONCE and np.median(counts) < FEWEST_READINGS_PER_SENSOR:
         notes.append("ignored the sensor column, since nearly every row names another sensor")
         return replace(readings, sensor=None), []
     in_order = sorted(
@@ -152,29 +152,13 @@ def _in_time_order(readings: Readings, notes: list[str]) -> Readings:
     t_s = np.round(readings.t_s - readings.t_s.min(), 6)
     order = np.argsort(t_s, kind="stable")
     readings, t_s = readings.select(order), t_s[order]
-    sensor = _infer_sensors(readings.position_m, t_s) if readings.sensor is None else readings.sensor
+    sensor = infer_sensors(readings.position_m, t_s) if readings.sensor is None else readings.sensor
     spread_s = _spread_over_ticks(t_s, sensor)
     if spread_s is not t_s:
         notes.append(
             "the clock ticks more slowly than the readings come, so spread them evenly over each tick"
         )
     return replace(readings, t_s=spread_s, sensor=sensor)
-
-
-def _infer_sensors(position_m: NDArray[np.float64], t_s: NDArray[np.float64]) -> NDArray[np.int64] | None:
-    """Rows that keep alternating between the same spots, or heights, come from several sensors."""
-    columns = pd.DataFrame(position_m).assign(t_s=t_s)
-    for keys in ([0, 1, 2], [2]):
-        groups = columns.groupby(keys)
-        labels = groups.ngroup().to_numpy()
-        spans_s = groups["t_s"].max() - groups["t_s"].min()
-        changes = np.diff(labels) != 0
-        if keys == [2]:  # a lift also alternates between heights, but is never at two at once
-            changes &= (np.diff(t_s) == 0) & ~np.diff(position_m[:, :2], axis=0).any(axis=1)
-        repeated = 1 < groups.ngroups <= len(t_s) / _FEWEST_READINGS_PER_SENSOR
-        if repeated and changes.mean() > 0.45 and spans_s.median() > t_s[-1] / 2:
-            return labels
-    return None
 
 
 def _spread_over_ticks(t_s: NDArray[np.float64], sensor: NDArray[np.int64] | None) -> NDArray[np.float64]:
