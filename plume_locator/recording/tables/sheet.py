@@ -1,9 +1,8 @@
-"""Finds the table in a text file or workbook: its separator, its header and its cells."""
+"""Opens a text file or workbook as headers and cells."""
 
 import csv
 import gzip
 import io
-import re
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -13,14 +12,11 @@ from pathlib import Path
 import pandas as pd
 
 from plume_common.errors import InputError
+from plume_common.tables import Table, find_table
 from plume_locator.recording.settings import RecordingSettings
 from plume_locator.recording.tables.headers import Header, parse_header, plain
 
 MAX_CHARACTERS = 500_000_000
-MAX_COLUMNS = 2000
-_HEADER_SEARCH_LINES = 200
-_SEPARATORS = ",;\t|"
-_SPACES = r"\s+"
 
 
 @dataclass(frozen=True)
@@ -30,36 +26,27 @@ class Sheet:
     overlong: pd.Series  # True for rows with more cells than the header
 
 
-@dataclass(frozen=True)
-class _HeaderLine:
-    index: int
-    separator: str
-    names: list[str]
-    roles: set[str]
-
-
 def read_sheet(path: Path, settings: RecordingSettings) -> Sheet:
-    text = (
-        _workbook_text(path, settings) if path.suffix.lower() in (".xlsx", ".xlsm") else _text(path, settings)
-    )
-    lines = text.split("\n", _HEADER_SEARCH_LINES)
-    header = _find_header(lines[:_HEADER_SEARCH_LINES], settings)
-    if header is None:
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    table = _workbook_table(path, settings) if is_workbook else _find(_text(path, settings), settings)
+    if not (table and table.names):
         raise InputError("no line names the columns; start the table with a line such as x,y,z,value")
-    names, first_row = header.names, header.index + 1
-    units = _split(lines[first_row], header.separator) if first_row < len(lines) else []
-    if any(units) and len(units) <= len(names) and not any(re.match(r"[-+.]?\d", unit) for unit in units):
-        names = [_with_unit(name, unit) for name, unit in zip(names, units + [""] * len(names), strict=False)]
-        first_row += 1
-    cells = _cells("\n".join(lines[first_row:]), header.separator, len(names))
-    cells.index += first_row + 1
-    cells = cells.dropna(how="all")
-    return Sheet([parse_header(name) for name in names], cells, cells.pop(len(names)).notna())
+    # Where a comma can be the decimal mark, 1.234 can be a thousand.
+    as_text = table.separator != "," or '"' in table.body
+    overflow = len(table.names)
+    cells = table.cells(range(overflow + 1), as_text=as_text).dropna(how="all")
+    return Sheet([parse_header(name) for name in table.names], cells, cells.pop(overflow).notna())
 
 
-def _with_unit(name: str, unit: str) -> str:
-    unit = unit.strip("()[]- ")
-    return f"{name} ({unit})" if unit else name
+def _find(text: str, settings: RecordingSettings) -> Table | None:
+    """The header is the line that names the most kinds of column."""
+    chosen = {plain(name) for name in (settings.x_column, settings.y_column, *settings.value_columns)}
+
+    def score(names: list[str]) -> int:
+        roles = {parse_header(name).role for name in names} - {"other", "unknown"}
+        return 1 + len(roles | chosen & set(map(plain, names)))
+
+    return find_table(text, score)
 
 
 def _text(path: Path, settings: RecordingSettings) -> str:
@@ -82,20 +69,17 @@ def _text(path: Path, settings: RecordingSettings) -> str:
     return text
 
 
-def _workbook_text(path: Path, settings: RecordingSettings) -> str:
-    texts = _sheets_as_csv(path)
+def _workbook_table(path: Path, settings: RecordingSettings) -> Table | None:
+    tables = {name: _find(text, settings) for name, text in _sheets_as_csv(path).items()}
     if settings.sheet:
-        if settings.sheet not in texts:
-            raise InputError(f"has no sheet {settings.sheet!r}; set --sheet to one of {', '.join(texts)}")
-        return texts[settings.sheet]
-    headers = {
-        name: _find_header(text.split("\n")[:_HEADER_SEARCH_LINES], settings) for name, text in texts.items()
-    }
-    scores = {name: min(len(header.roles), 3) if header else 0 for name, header in headers.items()}
+        if settings.sheet not in tables:
+            raise InputError(f"has no sheet {settings.sheet!r}; set --sheet to one of {', '.join(tables)}")
+        return tables[settings.sheet]
+    scores = {name: min(table.score, 4) if table else 0 for name, table in tables.items()}
     best = [name for name, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1 and scores[best[0]]:
+    if len(best) > 1 and scores[best[0]] > 1:
         raise InputError(f"has a table on each of the sheets {', '.join(best)}; choose one with --sheet")
-    return texts[best[0]]
+    return tables[best[0]]
 
 
 def _sheets_as_csv(path: Path) -> dict[str, str]:
@@ -121,48 +105,3 @@ def _cell_text(cell: object) -> str:
     if isinstance(cell, timedelta):
         return f"{cell.total_seconds()} s"
     return "" if cell is None else str(cell).replace("\n", " ")
-
-
-def _find_header(lines: list[str], settings: RecordingSettings) -> _HeaderLine | None:
-    """The line that names the most kinds of column; of equals, the widest, then the first."""
-    chosen = {plain(name) for name in (settings.x_column, settings.y_column, *settings.value_columns) if name}
-    candidates = []
-    for index, line in enumerate(lines):
-        for separator in [mark for mark in _SEPARATORS if mark in line] or [_SPACES]:
-            names = _split(line.lstrip("#"), separator)
-            worded = [name for name in names if name and not re.match(r"[-+−.(]?\d", name)]
-            if len(worded) >= 3 and len(names) <= MAX_COLUMNS:
-                headers = [parse_header(name[:200]) for name in worded]
-                roles = {h.role for h in headers if h.role not in ("other", "unknown")}
-                candidates.append(
-                    _HeaderLine(index, separator, names, roles | chosen & set(map(plain, names)))
-                )
-    return max(candidates, key=lambda line: (len(line.roles), line.separator != _SPACES), default=None)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    line = line[:100_000].replace("\0", "")
-    if separator == _SPACES:
-        line, separator = re.sub(r"\s+(?=[(\[])", "", line.strip()), " "
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _cells(body: str, separator: str, width: int) -> pd.DataFrame:
-    """The rows, with one more column that catches the overflow of overlong ones."""
-    numbering = (" " if separator == _SPACES else separator).join(map(str, range(width + 1)))
-    try:
-        cells = pd.read_csv(
-            io.BytesIO(f"{numbering}\n{body}".encode()),
-            sep=separator,
-            usecols=range(width + 1),
-            index_col=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-            # Where a comma can be the decimal mark, 1.234 can be a thousand.
-            dtype=None if separator == "," and '"' not in body else object,
-        )
-    except pd.errors.ParserError:
-        raise InputError('has a quotation mark (") that is never closed; remove it') from None
-    return cells.set_axis(range(width + 1), axis="columns")
