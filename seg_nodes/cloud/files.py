@@ -15,18 +15,10 @@ from plume_common.files import written_whole
 from seg_nodes.cloud.records import coordinate_type, labelled_records
 from seg_nodes.cloud.sampling import check_point_count
 from seg_nodes.palette import label_colours
+from seg_nodes.ply import colour_columns, format_ply, parse_ply, vertices_of
 
 _HEADER_BYTES = 65_536
-_DAMAGE = (
-    ValueError,
-    KeyError,
-    IndexError,
-    TypeError,
-    RuntimeError,
-    UnboundLocalError,
-    struct.error,
-    csv.Error,
-)
+_DAMAGE = (ValueError, LookupError, OverflowError, TypeError, RuntimeError, struct.error, csv.Error)
 
 
 def read_cloud(path: str | Path) -> np.ndarray:
@@ -89,23 +81,7 @@ def _read_pcd(path: Path) -> np.ndarray:
 
 
 def _read_ply(path: Path) -> np.ndarray:
-    from trimesh.exchange.ply import load_ply
-
-    with path.open("rb") as file:
-        declared = re.search(rb"element\s+vertex\s+(\d+)", file.read(_HEADER_BYTES))
-        if not declared:
-            raise InputError(
-                "there is no PLY header with vertices; check that the name's ending fits the file"
-            )
-        count = int(declared[1])
-        check_point_count(count)
-        file.seek(0)
-        points = (
-            load_ply(file, fix_texture=False, skip_materials=True)["vertices"] if count else np.empty((0, 3))
-        )
-    if len(points) != count:
-        raise ValueError(f"{len(points):,} of {count:,} points")
-    return np.asarray(points, float)
+    return vertices_of(parse_ply(path.read_bytes(), {"vertex": check_point_count}))
 
 
 def _read_text(path: Path) -> np.ndarray:
@@ -128,17 +104,11 @@ def _write_pcd(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
 
 
 def _write_ply(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
-    """By hand, since trimesh rounds every coordinate to float32."""
     points, labels = points.reshape(-1, 3), labels.ravel()
-    kind = coordinate_type(points, labels)
-    records = np.empty(len(labels), [("xyz", kind, 3), ("colour", "u1", 3), ("label", "<i4")])
     with np.errstate(over="ignore"):
-        records["xyz"], records["colour"], records["label"] = points, label_colours(labels), labels
-    properties = [f"{'float' if kind == '<f4' else 'double'} {axis}" for axis in "xyz"]
-    properties += ["uchar red", "uchar green", "uchar blue", "int label"]
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(labels)}"]
-    header += [*(f"property {item}" for item in properties), "end_header\n"]
-    path.write_bytes("\n".join(header).encode() + records.tobytes())
+        vertices = points.astype(coordinate_type(points, labels))
+    columns = colour_columns(label_colours(labels)) | {"label": labels.astype(np.int32)}
+    path.write_bytes(format_ply(vertices, columns))
 
 
 def _write_csv(path: Path, points: np.ndarray, labels: np.ndarray) -> None:

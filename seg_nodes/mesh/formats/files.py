@@ -7,12 +7,12 @@ import numpy as np
 
 from plume_common.errors import InputError
 from plume_common.files import written_whole
-from seg_nodes.mesh.formats.ply import format_ply, parse_ply
 from seg_nodes.mesh.formats.text import parse_obj, parse_off
 from seg_nodes.mesh.labels import format_part_lists, format_seg, seg_numbers
-from seg_nodes.mesh.polygons import Polygons, as_polygons, naming
+from seg_nodes.mesh.polygons import Polygons, as_polygons, check_size, naming
 from seg_nodes.mesh.segmenter import MeshSegmentation
 from seg_nodes.palette import label_colours
+from seg_nodes.ply import colour_columns, format_ply, parse_ply, vertices_of
 
 MAX_FILE_BYTES = 1_000_000_000
 OUTPUT_SUFFIXES = (".seg", ".ply", ".txt")
@@ -32,7 +32,16 @@ def _parse_stl(content: bytes) -> Polygons:
     return as_polygons((vertices, np.arange(len(vertices)).reshape(-1, 3)))
 
 
-PARSERS = {".off": parse_off, ".obj": parse_obj, ".ply": parse_ply, ".stl": _parse_stl}
+def _parse_ply(content: bytes) -> Polygons:
+    elements = parse_ply(content, {"vertex": lambda _: None, "face": check_size})
+    faces = elements.get("face", {"vertex_index": (np.empty(0), np.empty(0))})
+    corners, sizes = faces.get("vertex_indices") or faces["vertex_index"]
+    if sizes is None or (corners % 1 != 0).any():
+        raise ValueError
+    return Polygons(vertices_of(elements), corners.astype(np.int64), sizes.astype(np.int64))
+
+
+PARSERS = {".off": parse_off, ".obj": parse_obj, ".ply": _parse_ply, ".stl": _parse_stl}
 
 
 def read_mesh(path: str | Path) -> Polygons:
@@ -66,10 +75,13 @@ def write_segmentation(path: str | Path, mesh: object, result: MeshSegmentation)
     if path.suffix.lower() == ".ply":
         numbers = seg_numbers(result.parts)
         legend = [f"label {number} {name}" for number, name in zip(numbers, result.part_names, strict=True)]
-        indices = result.part_indices
-        content = format_ply(
-            as_polygons(mesh), label_colours(indices), numbers[indices], result.confidences, legend
-        )
+        polygons, labels = as_polygons(mesh), numbers[result.part_indices]
+        columns = colour_columns(label_colours(result.part_indices)) | {
+            "label": labels.astype(np.int32 if np.array_equal(labels, labels.astype(np.int32)) else float),
+            "confidence": result.confidences.astype(np.float32),
+        }
+        faces = polygons.corners, polygons.sizes
+        content = format_ply(polygons.vertices.astype(float), columns, faces, legend)
     else:
         formatter = format_seg if path.suffix.lower() == ".seg" else format_part_lists
         content = formatter(result.parts, result.part_indices)
