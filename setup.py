@@ -16,7 +16,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{name}*" for name in PYTHON_PACKAGES]),
-    package_data={"": ["*.html", "*.css", "*.js"]},
+    package_data={"": ["*.html", "*.css", "*.js", "definitions/*/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),

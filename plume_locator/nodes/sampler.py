@@ -24,10 +24,9 @@ from plume_locator.placing.geometry import Transform, from_pose, seconds
 from plume_locator.placing.odometry import Fix
 from plume_locator.placing.pairing import Sample, Sampler
 from plume_locator.placing.settings import SamplerSettings
-from plume_locator.recording.olfaction import anemometer_downwind, gas_sensor_ppm
+from plume_locator.recording import messages
 
 _POSE_PERIOD_S = 0.035  # every other message of a 50 Hz driver
-_MOVING_M_S = 0.02
 _EVENT_WARNINGS = {
     "odometry jumps": "the odometry was reset or jumped; carrying on from the last good pose",
     "invalid poses": "the odometry holds NaN or no orientation; those poses are left out. Check its driver",
@@ -58,9 +57,9 @@ class SamplerNode(ManagedNode):
         self._heard_odometry = self._health.watch("odom", "start the robot's driver, or remap odom")
         self.create_subscription(Odometry, "odom", self._on_odometry, BEST_EFFORT)
         self._subscribe_to_gas()
-        self.create_subscription(Vector3Stamped, "anemometer_vector", self._on_wind_vector, BEST_EFFORT)
+        self.create_subscription(Vector3Stamped, "anemometer_vector", self._on_wind, BEST_EFFORT)
         if anemometer := optional_type("olfaction_msgs.msg", "Anemometer"):
-            self.create_subscription(anemometer, "anemometer", self._on_anemometer, BEST_EFFORT)
+            self.create_subscription(anemometer, "anemometer", self._on_wind, BEST_EFFORT)
 
     def close(self) -> None:
         self._remember(closing=True)
@@ -69,7 +68,7 @@ class SamplerNode(ManagedNode):
         topics, mounts = self._settings.gas_topics, len(self._settings.sensor_heights)
         if not topics:
             heard = self._health.watch("gas", "start gas_sensor, and see what it reports", patience_s=10)
-            self.create_subscription(Gas, "gas", partial(self._on_gas, heard), 100)
+            self.create_subscription(Gas, "gas", partial(self._on_gas, heard, "gas", 0), 100)
             return
         gas_sensor = optional_type("olfaction_msgs.msg", "GasSensor")
         if gas_sensor is None:
@@ -79,7 +78,7 @@ class SamplerNode(ManagedNode):
         for sensor, topic in enumerate(topics):
             heard = self._health.watch(topic, "start that sensor, or correct gas_topics", patience_s=10)
             self.create_subscription(
-                gas_sensor, topic, partial(self._on_olfaction, heard, sensor), BEST_EFFORT
+                gas_sensor, topic, partial(self._on_gas, heard, topic, sensor), BEST_EFFORT
             )
 
     def _time_s(self, message: Any) -> float:
@@ -91,8 +90,7 @@ class SamplerNode(ManagedNode):
         t_s, raw, odometry = self._time_s(message), from_pose(message.pose.pose), self._sampler.odometry
         if odometry.last is None and raw.is_valid:
             odometry_memory.recall(self._memory_path, odometry, Fix(t_s, raw))
-        moving = abs(message.twist.twist.linear.x) > _MOVING_M_S
-        pose = self._sampler.add_pose(t_s, raw, message.header.frame_id, message.child_frame_id, moving)
+        pose = messages.add_pose(self._sampler, t_s, message)
         if pose is None:
             return
         if odometry.correction != self._correction_sent:
@@ -104,38 +102,23 @@ class SamplerNode(ManagedNode):
             self._pose.publish(pose_stamped(t_s, self._sampler.frame, pose))
         self._publish_ready()
 
-    def _on_gas(self, heard: Callable[[], None], message: Gas) -> None:
+    def _on_gas(self, heard: Callable[[], None], topic: str, sensor: int, message: Any) -> None:
         heard()
-        channels, mounts = len(message.ppm), len(self._settings.sensor_heights)
-        text = f"gas has {channels} channel(s) and sensor_heights {mounts}; give one height per channel"
-        self._health.report("channels", text if channels != mounts else None)
-        if not message.warming_up:
-            self._add_gas(message, message.ppm, message.saturated or [False] * channels)
-
-    def _on_olfaction(self, heard: Callable[[], None], sensor: int, message: Any) -> None:
-        heard()
-        try:
-            ppm, saturated = gas_sensor_ppm(message)
-        except InputError as error:
-            self._health.report(f"units {sensor}", f"{self._settings.gas_topics[sensor]}: {error}", ERROR)
-            return
-        self._health.report(f"units {sensor}", None)
-        self._add_gas(message, [ppm], [saturated], sensor, message.header.frame_id)
-
-    def _add_gas(self, message: Any, *reading: Any) -> None:
+        if isinstance(message, Gas):
+            channels, mounts = len(message.ppm), len(self._settings.sensor_heights)
+            text = f"gas has {channels} channel(s) and sensor_heights {mounts}; give one height per channel"
+            self._health.report("channels", text if channels != mounts else None)
         t_s, last = self._time_s(message), self._sampler.odometry.last
-        self._gas_ahead_s = t_s - last.t_s if last else 0.0
-        self._sampler.add_gas(t_s, *reading)
+        self._gas_ahead_s = t_s - last.t_s if last and not getattr(message, "warming_up", False) else 0.0
+        try:
+            messages.add_gas(self._sampler, t_s, message, sensor)
+            self._health.report(f"units {sensor}", None)
+        except InputError as error:
+            self._health.report(f"units {sensor}", f"{topic}: {error}", ERROR)
         self._publish_ready()
 
-    def _on_wind_vector(self, message: Vector3Stamped) -> None:
-        self._add_wind(message, (message.vector.x, message.vector.y))
-
-    def _on_anemometer(self, message: Any) -> None:
-        self._add_wind(message, anemometer_downwind(message, self._settings.wind_convention))
-
-    def _add_wind(self, message: Any, downwind_m_s: tuple[float, float]) -> None:
-        self._sampler.add_wind(self._time_s(message), downwind_m_s, message.header.frame_id)
+    def _on_wind(self, message: Any) -> None:
+        messages.add_wind(self._sampler, self._time_s(message), message, self._settings.wind_convention)
         self._publish_ready()
 
     def _publish_ready(self) -> None:

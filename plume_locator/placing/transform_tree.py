@@ -1,8 +1,9 @@
 """The part of TF that we need, without ROS: a tree of frames and look-ups between them."""
 
 import math
+from typing import Any
 
-from plume_locator.placing.geometry import IDENTITY, Track, Transform
+from plume_locator.placing.geometry import IDENTITY, Track, Transform, from_transform, seconds
 
 _HISTORY = 500  # 10 s at 50 Hz
 
@@ -24,6 +25,12 @@ class TransformTree:
             track = Track(_HISTORY)
             self._links[child] = (parent, track)
         track.add(t_s, transform)
+
+    def add_message(self, message: Any, *, static: bool) -> None:
+        """A TFMessage, whether rclpy's or from a bag."""
+        for link in message.transforms:
+            t_s = None if static else seconds(link.header.stamp)
+            self.add(link.header.frame_id, link.child_frame_id, t_s, from_transform(link.transform))
 
     def lookup(
         self, target: str, source: str, t_s: float | None = None, *, static_only: bool = False

@@ -1,4 +1,4 @@
-"""Reads olfaction_msgs messages, whether rclpy's or from a bag."""
+"""The concentration that an olfaction_msgs/GasSensor message stands for."""
 
 import math
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 from plume_common.errors import InputError
 from plume_locator.board import mq3
 from plume_locator.board.calibration import SATURATED_SHARE, resistance_from_share
-from plume_locator.search.wind import downwind_vector
 
 _VOLT, _PPM, _PPB, _OHM = 1, 3, 4, 5
 _SUPPLY_V = 5.0
@@ -35,9 +34,3 @@ def gas_sensor_ppm(message: Any) -> tuple[float, bool]:
     raise InputError(
         f"a GasSensor message has raw_units {message.raw_units}; send volts (1), ppm (3), ppb (4) or ohms (5)"
     )
-
-
-def anemometer_downwind(message: Any, convention: str) -> tuple[float, float]:
-    """(u, v) in the anemometer's own frame."""
-    u, v = downwind_vector(message.wind_speed, message.wind_direction, convention)
-    return float(u), float(v)

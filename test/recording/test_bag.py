@@ -89,10 +89,10 @@ def read(path, **options):
     return load_recording(path, RecordingSettings(**options))
 
 
-@pytest.mark.parametrize("kind", kinds.FIELDS)
-def test_our_copy_of_a_message_layout_matches_its_definition(kind):
-    folder = ROOT if kind.startswith("plume") else ROOT / "test/interfaces"
-    assert TYPES.fielddefs[kind][1] == get_types_from_msg((folder / f"{kind}.msg").read_text(), kind)[kind][1]
+@pytest.mark.parametrize("kind", [kinds.GAS_SENSOR, kinds.ANEMOMETER])
+def test_bags_and_the_graph_tests_agree_on_the_layout_of_olfaction_messages(kind):
+    stand_in = (ROOT / f"test/interfaces/{kind}.msg").read_text()
+    assert TYPES.fielddefs[kind][1] == get_types_from_msg(stand_in, kind)[kind][1]
 
 
 @pytest.mark.parametrize("storage", StoragePlugin)

@@ -9,6 +9,7 @@ from plume_locator.core.stream import Reading, Wind, readings_from
 from plume_locator.recording.bags.file import GAS, GAS_SENSOR, ODOMETRY, SAMPLES, VECTOR, Bag, open_bag
 from plume_locator.recording.bags.mission import last_mission
 from plume_locator.recording.bags.pairing import pair_with_poses
+from plume_locator.recording.messages import placed_readings, placed_wind
 from plume_locator.recording.recording import Recording, counted
 from plume_locator.recording.settings import RecordingSettings
 
@@ -39,12 +40,10 @@ def _placed_samples(bag: Bag, samples: str) -> tuple[list[Reading | Wind], str]:
     frame_id = ""
     for _, kind, t_s, body in bag.messages(samples, wind):
         if kind == VECTOR:
-            stream.append(Wind(t_s, (body.vector.x, body.vector.y)))
-            continue
-        frame_id = body.header.frame_id
-        saturated = body.saturated.tolist() or [False] * len(body.ppm)
-        columns = zip(body.position, body.ppm.tolist(), body.sensor.tolist(), saturated, strict=False)
-        stream += [Reading(t_s, (at.x, at.y, at.z), *rest) for at, *rest in columns]
+            stream.append(placed_wind(t_s, body))
+        else:
+            frame_id = body.header.frame_id
+            stream += placed_readings(t_s, body)
     return stream, frame_id
 
 

@@ -24,19 +24,8 @@ POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 VECTOR = "geometry_msgs/msg/Vector3Stamped"
 TF = "tf2_msgs/msg/TFMessage"
 
-#: Fields after the header. Bags from before ROS 2 Iron do not describe their own types.
-FIELDS = {
-    SAMPLES: "uint16[] sensor, geometry_msgs/Point[] position, float64[] ppm, bool[] saturated, "
-    "geometry_msgs/Point robot",
-    GAS: "float64[] raw, float64[] ppm, bool[] saturated, bool warming_up",
-    STATUS: "string state, string detail, bool planning, string status, geometry_msgs/Point position, "
-    "float64 radius95_m, float64 elapsed_s, uint32 waypoints, geometry_msgs/Point bounds_min, "
-    "geometry_msgs/Point bounds_max, builtin_interfaces/Time first_sample, "
-    "builtin_interfaces/Time last_sample, string log_path",
-    GAS_SENSOR: "uint8 technology, uint8 manufacturer, uint8 mpn, float64 raw, uint8 raw_units, "
-    "float64 raw_air, float64 calib_a, float64 calib_b",
-    ANEMOMETER: "string sensor_label, float32 wind_speed, float32 wind_direction",
-}
+#: Bags from before ROS 2 Iron do not describe their own types. Ours are a link to plume_interfaces/msg.
+_DEFINITIONS = Path(__file__).with_name("definitions")
 
 
 class Message(NamedTuple):
@@ -48,8 +37,8 @@ class Message(NamedTuple):
 
 def known_types() -> Typestore:
     types = get_typestore(Stores.ROS2_HUMBLE)
-    for kind, fields in FIELDS.items():
-        types.register(get_types_from_msg("std_msgs/Header header\n" + fields.replace(", ", "\n"), kind))
+    for path in _DEFINITIONS.glob("*/*.msg"):
+        types.register(get_types_from_msg(path.read_text("utf-8"), f"{path.parent.name}/msg/{path.stem}"))
     return types
 
 

@@ -12,6 +12,7 @@ from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.bags.file import POSE, STATUS, Bag
+from plume_locator.recording.messages import xyz
 from plume_locator.recording.recording import counted
 
 _SAME_TIME_S = 1e-5
@@ -52,7 +53,7 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
     waypoint, taken_s, paused_after_s = None, None, None
     for _, kind, t_s, body in bag.messages(status, waypoints):
         if kind == POSE:
-            waypoint = _point(body.pose.position)
+            waypoint = xyz(body.pose.position)
             continue
         first_s, last_s = seconds(body.first_sample), seconds(body.last_sample)
         if not last_s:  # a restarted locator, which may yet resume
@@ -60,7 +61,7 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
             continue
         taken_s = last_s
         if not missions or abs(first_s - missions[-1].first_s) > _SAME_START_S:
-            low, high = _point(body.bounds_min), _point(body.bounds_max)
+            low, high = xyz(body.bounds_min), xyz(body.bounds_max)
             missions.append(BagMission(None if low == high else (low, high), first_s))
             paused_after_s = None
         mission = missions[-1]
@@ -76,10 +77,6 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
     return missions[-1] if missions else None
 
 
-def _point(point: Any) -> Point:
-    return point.x, point.y, point.z
-
-
 def _step(t_s: float, waypoint: Point, status: Any) -> Step:
-    estimate = Estimate.round(_point(status.position), min(status.radius95_m, 1e9), status.status)
+    estimate = Estimate.round(xyz(status.position), min(status.radius95_m, 1e9), status.status)
     return Step(t_s, waypoint, np.zeros((0, 3)), estimate)

@@ -7,10 +7,10 @@ from typing import Any
 from plume_common.errors import InputError
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.parameter_files import node_parameters
-from plume_locator.placing.geometry import from_pose, from_transform, seconds
 from plume_locator.placing.pairing import Sample, Sampler
 from plume_locator.placing.settings import SamplerSettings
 from plume_locator.placing.transform_tree import TransformTree
+from plume_locator.recording import messages
 from plume_locator.recording.bags.file import (
     ANEMOMETER,
     GAS,
@@ -21,13 +21,9 @@ from plume_locator.recording.bags.file import (
     TF,
     VECTOR,
     Bag,
-    Message,
 )
-from plume_locator.recording.olfaction import anemometer_downwind, gas_sensor_ppm
 from plume_locator.recording.recording import counted
 from plume_locator.recording.settings import AUTO, RecordingSettings
-
-_MOVING_M_S = 0.02
 
 
 def pair_with_poses(
@@ -58,12 +54,16 @@ def pair_with_poses(
     tree = TransformTree()
     sampler = Sampler(mounts, tree)
     stream: list[Reading | Wind] = []
-    for message in bag.messages(*gas, poses, wind, *bag.topics(TF)):
-        if message.kind == TF:
-            _add_transforms(tree, message)
+    for topic, kind, t_s, body in bag.messages(*gas, poses, wind, *bag.topics(TF)):
+        if kind == TF:
+            tree.add_message(body, static=topic.endswith("static"))
+        elif topic == poses:
+            messages.add_pose(sampler, t_s, body)
+        elif topic == wind:
+            messages.add_wind(sampler, t_s, body, mounts.wind_convention)
         else:
-            _add(sampler, message, gas, mounts)
-            stream += _ready(sampler)
+            messages.add_gas(sampler, t_s, body, gas.index(topic))
+        stream += _ready(sampler)
     notes += _notes(sampler, stream, guessed_heights="sensor_heights" not in given)
     if wind and bag.kinds[wind] == ANEMOMETER and "wind_convention" not in given:
         notes.append(
@@ -103,33 +103,6 @@ def _mounts(given: dict[str, Any], channels: int, gas: list[str]) -> SamplerSett
         sensors = counted(channels, "sensor")
         raise InputError(f"has {sensors} on {', '.join(gas)}; give one height for each with --sensor-heights")
     return mounts
-
-
-def _add_transforms(tree: TransformTree, message: Message) -> None:
-    for link in message.body.transforms:
-        t_s = None if message.topic.endswith("static") else seconds(link.header.stamp)
-        tree.add(link.header.frame_id, link.child_frame_id, t_s, from_transform(link.transform))
-
-
-def _add(sampler: Sampler, message: Message, gas: list[str], mounts: SamplerSettings) -> None:
-    topic, kind, t_s, body = message
-    frame = body.header.frame_id
-    if kind == ODOMETRY:
-        moving = abs(body.twist.twist.linear.x) > _MOVING_M_S
-        sampler.add_pose(t_s, from_pose(body.pose.pose), frame, body.child_frame_id, moving)
-    elif kind in (POSE, POSE_WITH_COVARIANCE):
-        sampler.add_pose(t_s, from_pose(body.pose if kind == POSE else body.pose.pose), frame, "base_link")
-    elif kind == GAS and body.warming_up:
-        sampler.events["readings while warming up"] += 1
-    elif kind == GAS:
-        sampler.add_gas(t_s, body.ppm.tolist(), body.saturated.tolist() or [False] * len(body.ppm))
-    elif kind == GAS_SENSOR:
-        ppm, saturated = gas_sensor_ppm(body)
-        sampler.add_gas(t_s, [ppm], [saturated], gas.index(topic), frame)
-    elif kind == ANEMOMETER:
-        sampler.add_wind(t_s, anemometer_downwind(body, mounts.wind_convention), frame)
-    else:
-        sampler.add_wind(t_s, (body.vector.x, body.vector.y), frame)
 
 
 def _ready(sampler: Sampler) -> Iterator[Reading | Wind]:

@@ -1,0 +1,58 @@
+"""Decodes ROS messages, whether rclpy's or from a bag. Each kind is told by its fields."""
+
+from typing import Any
+
+from plume_locator.core.conventions import Point
+from plume_locator.core.stream import Reading, Wind
+from plume_locator.placing.geometry import Transform, from_pose
+from plume_locator.placing.pairing import Sampler
+from plume_locator.recording.olfaction import gas_sensor_ppm
+from plume_locator.search.wind import downwind_vector
+
+_MOVING_M_S = 0.02
+
+
+def xyz(point: Any) -> Point:
+    return point.x, point.y, point.z
+
+
+def placed_readings(t_s: float, samples: Any) -> list[Reading]:
+    """Those of a Samples message, finite or not."""
+    columns = map(xyz, samples.position), samples.ppm.tolist(), samples.sensor.tolist(), _saturated(samples)
+    return [Reading(t_s, *row) for row in zip(*columns, strict=False)]
+
+
+def placed_wind(t_s: float, message: Any) -> Wind:
+    return Wind(t_s, (message.vector.x, message.vector.y))
+
+
+def add_pose(sampler: Sampler, t_s: float, message: Any) -> Transform | None:
+    """Takes an Odometry, a PoseStamped or a PoseWithCovarianceStamped. Returns as `Sampler.add_pose`."""
+    pose = from_pose(getattr(message.pose, "pose", message.pose))
+    moving = hasattr(message, "twist") and abs(message.twist.twist.linear.x) > _MOVING_M_S
+    base = getattr(message, "child_frame_id", "base_link")
+    return sampler.add_pose(t_s, pose, message.header.frame_id, base, moving)
+
+
+def add_gas(sampler: Sampler, t_s: float, message: Any, first_sensor: int = 0) -> None:
+    """Takes a Gas or a GasSensor."""
+    if hasattr(message, "raw_units"):
+        ppm, saturated = gas_sensor_ppm(message)
+        sampler.add_gas(t_s, [ppm], [saturated], first_sensor, message.header.frame_id)
+    elif message.warming_up:
+        sampler.events["readings while warming up"] += 1
+    else:
+        sampler.add_gas(t_s, message.ppm.tolist(), _saturated(message))
+
+
+def add_wind(sampler: Sampler, t_s: float, message: Any, convention: str) -> None:
+    """Takes a Vector3Stamped, or an Anemometer whose direction means `convention`."""
+    if hasattr(message, "vector"):
+        downwind_m_s = message.vector.x, message.vector.y
+    else:
+        downwind_m_s = tuple(downwind_vector(message.wind_speed, message.wind_direction, convention))
+    sampler.add_wind(t_s, downwind_m_s, message.header.frame_id)
+
+
+def _saturated(message: Any) -> list[bool]:
+    return list(map(bool, message.saturated)) or [False] * len(message.ppm)
