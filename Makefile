@@ -1,7 +1,7 @@
 # Sourcing another ROS, or none, starts a new environment.
 READY := .venv/.ready-$(or $(ROS_DISTRO),wheels)
 RUN := . .venv/ros.sh && .venv/bin/python
-PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check
+PIP := $(RUN) -m pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test lint gazebo setup clean
 
@@ -15,7 +15,7 @@ test: setup .venv/.test-ready
 lint: setup .venv/.test-ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.venv/bin/mypy
+	$(RUN) -m mypy
 
 gazebo: setup .gazebo/.ready
 	@$(RUN) test/gazebo/search.py .gazebo $(ARGS)
@@ -25,7 +25,7 @@ setup: $(READY)
 clean:
 	rm -rf .venv
 
-$(READY): setup.py $(wildcard plume_interfaces/*.* plume_interfaces/*/*.*)
+$(READY): setup.py scripts/setup scripts/install_over_ros $(wildcard plume_interfaces/*.* plume_interfaces/*/*.*)
 	@test -e $@ || rm -rf .venv
 	@scripts/setup
 	@touch $@

@@ -13,12 +13,14 @@
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>kobuki_ros_interfaces</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>shape_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -30,7 +32,7 @@
   <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-venv</exec_depend>
 
-  <!-- Used where installed: kobuki_ros_interfaces, nav2_msgs, olfaction_msgs, tf2_msgs, ros_gz_bridge, rviz2. -->
+  <!-- Used where installed: nav2_msgs, olfaction_msgs, ros_gz_bridge, rviz2. -->
 
   <export>
     <build_type>ament_python</build_type>

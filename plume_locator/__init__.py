@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from plume_common.lazy import load_name
+
 if TYPE_CHECKING:
     from plume_locator.search.search import Search
 
@@ -10,8 +12,4 @@ __all__ = ["Search"]
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `--help` and the lighter nodes do not load Numba.
-    if name == "Search":
-        from plume_locator.search.search import Search
-
-        return Search
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return load_name(__name__, name, {"Search": "search.search"})

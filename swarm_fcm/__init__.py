@@ -3,8 +3,9 @@
 Names load on first use: only `FuzzyCMeans` imports scikit-learn.
 """
 
-from importlib import import_module
 from typing import Any
+
+from plume_common.lazy import load_name
 
 _NAMES = {
     "cmeans": ("Fit", "PointSet", "fuzzy_cmeans"),
@@ -28,9 +29,7 @@ __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return load_name(__name__, name, _MODULES)
 
 
 def __dir__() -> list[str]:

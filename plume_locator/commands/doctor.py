@@ -4,15 +4,17 @@ import argparse
 import importlib
 import itertools
 import os
+import sys
 from collections.abc import Iterator
 
 from plume_common.settings import add_flags, from_flags
 from plume_locator.board.finding import FAIL, OK, WARN, Finding
 from plume_locator.board.settings import DoctorSettings, GasSensorSettings
+from plume_locator.motion.hazards import KOBUKI_PACKAGE
 from plume_locator.placing.settings import MountSettings
 
 _OPTIONAL_PACKAGES = {
-    "kobuki_ros_interfaces": "bumps, cliffs and wheel drops do not stop the robot",
+    KOBUKI_PACKAGE: "a Kobuki's bumpers go unheard, so it will not drive",
     "tf2_msgs": "TF is not used, so only the mount parameters place sensors and scans",
 }
 
@@ -30,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     sensors_mounted = len(from_flags(arguments, MountSettings).sensor_heights)
     board = check_board(from_flags(arguments, GasSensorSettings), sensors_mounted, settings.listen_s)
     failures = 0
-    for finding in itertools.chain(_check_ros(settings), board):
+    for finding in itertools.chain(_check_ros(settings), board, _check_search()):
         print(f"{finding.level:<4}  {finding.subject:<11} {finding.text}", flush=True)
         failures += finding.level == FAIL
     print(f"Not ready: {failures} to fix." if failures else "Ready for a search.")
@@ -56,6 +58,19 @@ def _check_ros(settings: DoctorSettings) -> Iterator[Finding]:
     from plume_locator.nodes.probe import probe_odometry
 
     yield probe_odometry(settings.odom_topic, settings.listen_s)
+
+
+def _check_search() -> Iterator[Finding]:
+    print("Running one search step; the very first takes up to a minute.", file=sys.stderr, flush=True)
+    try:
+        from plume_locator.search.warm_up import warm_up
+
+        warm_up()
+    except Exception as error:  # a clash between libraries can raise anything
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        yield Finding(FAIL, "search", f"{cause}; install the Python libraries again as the README says")
+    else:
+        yield Finding(OK, "search", "one step ran")
 
 
 def _import_error(module: str) -> str | None:

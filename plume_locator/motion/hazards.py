@@ -5,6 +5,8 @@ from typing import Literal
 
 from plume_locator.motion.steering import Command, Pose, wrap_angle
 
+KOBUKI_PACKAGE = "kobuki_ros_interfaces"
+
 Kind = Literal["bumper", "cliff", "wheel_drop"]
 Side = Literal["left", "centre", "right"]
 Switch = tuple[Kind, Side]
