@@ -1,7 +1,9 @@
 """The serial port: finding it, opening it, and saying why not."""
 
 import errno
+import os
 import termios
+from contextlib import suppress
 from pathlib import Path
 
 import serial
@@ -9,8 +11,9 @@ from serial.tools import list_ports
 
 from plume_common.errors import InputError
 
-# Arduino's two vendor numbers, and the CH340 of most clones. Not FTDI: the Kobuki has one of those.
-_ARDUINO_VENDORS = (0x2341, 0x2A03, 0x1A86)
+_ARDUINO_VENDORS = (0x2341, 0x2A03)
+# The CH340 of most clones. Not the same maker's CH9102, which lidars use, nor FTDI, which the Kobuki does.
+_CLONE_VENDOR, _CLONE_PRODUCTS = 0x1A86, (0x7522, 0x7523)
 _READ_TIMEOUT_S = 0.2
 
 
@@ -42,12 +45,33 @@ class SerialLink:
 
 
 def _find_arduino() -> str:
-    found = [port.device for port in list_ports.comports() if port.vid in _ARDUINO_VENDORS]
-    if len(found) == 1:
-        return found[0]
-    if found:
+    """Opening a port changes its baud rate, so one that another program has open is left alone."""
+    likely = [
+        port.device
+        for port in list_ports.comports()
+        if port.vid in _ARDUINO_VENDORS or (port.vid == _CLONE_VENDOR and port.pid in _CLONE_PRODUCTS)
+    ]
+    if not likely:
+        raise InputError(f"no Arduino found; plug it in, or set port{_ports_present()}")
+    taken = _open_elsewhere()
+    found = [device for device in likely if os.path.realpath(device) not in taken]
+    if not found:
+        raise InputError(_explain(likely[0], OSError(errno.EBUSY, "")))
+    if len(found) > 1:
         raise InputError(f"{' and '.join(found)} could each be the sensor board; set port to the right one")
-    raise InputError(f"no Arduino found; plug it in, or set port{_ports_present()}")
+    return found[0]
+
+
+def _open_elsewhere() -> set[str]:
+    """The files that other processes have open, as far as this user may see."""
+    names = set()
+    for process in Path("/proc").iterdir():
+        if process.name.isdigit() and int(process.name) != os.getpid():
+            with suppress(OSError):
+                for descriptor in (process / "fd").iterdir():
+                    with suppress(OSError):
+                        names.add(str(descriptor.readlink()))
+    return names
 
 
 def _explain(port: str, error: Exception) -> str:

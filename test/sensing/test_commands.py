@@ -153,7 +153,7 @@ def test_doctor_passes_a_healthy_robot(run, graph):
         driver.join()
     assert code == 0, output
     assert re.search(rf"ok +odometry +{graph.namespace}/odom at \d+ Hz", output)
-    assert "Ready for a search." in output
+    assert re.search(r"ok +search", output) and "Ready for a search." in output
 
 
 @pytest.mark.parametrize(
@@ -197,6 +197,6 @@ def test_auto_takes_the_one_arduino_and_never_the_kobuki(board, tmp_path, monkey
     present.append(SimpleNamespace(device=board.port, vid=0x2341))
     with SerialLink("auto", 9600) as link:
         assert link.port == board.port
-    present.append(SimpleNamespace(device=str(tmp_path / "clone"), vid=0x1A86))
+    present.append(SimpleNamespace(device=str(tmp_path / "clone"), vid=0x1A86, pid=0x7523))
     with pytest.raises(InputError, match="could each be the sensor board; set port"):
         SerialLink("auto", 9600)
