@@ -4,17 +4,17 @@ python examples/train_mesh_model.py [FOLDER]
 """
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 
+from plume_common.files import expand_path
 from seg_nodes import MeshSegmenter
 from seg_nodes.mesh.generated import bolt, stool
 from seg_nodes.mesh.settings import MeshServiceSettings
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-parser.add_argument("folder", nargs="?", type=Path, default=MeshServiceSettings().model_folder)
-folder = parser.parse_args().folder.expanduser()
+parser.add_argument("folder", nargs="?", default=MeshServiceSettings().model_folder)
+folder = expand_path(parser.parse_args().folder)
 
 for shape in (bolt, stool):
     meshes, labels = zip(*(shape(seed) for seed in range(8)), strict=True)

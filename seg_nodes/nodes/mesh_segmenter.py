@@ -1,13 +1,12 @@
 """The mesh segmentation service."""
 
-from pathlib import Path
-
 import numpy as np
 from plume_interfaces.srv import SegmentMesh
 from shape_msgs.msg import Mesh
 from std_msgs.msg import Int32MultiArray
 
 from plume_common.errors import InputError
+from plume_common.files import expand_path
 from plume_common.nodes.base import run_node
 from seg_nodes.mesh.model import find_model
 from seg_nodes.mesh.polygons import check_size
@@ -45,7 +44,7 @@ class MeshSegmenterNode(SegmenterNode):
 
     def _load(self, name: str) -> MeshSegmenter:
         """Loading takes milliseconds, so every request sees the folder as it is now."""
-        folder = Path(self._settings.model_folder).expanduser()
+        folder = expand_path(self._settings.model_folder)
         return MeshSegmenter.load(find_model(folder, name or self._settings.default_model))
 
 

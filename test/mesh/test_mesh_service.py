@@ -72,3 +72,12 @@ def test_a_missing_default_model_stops_the_node_with_one_line(graph, bolt_model)
     node = graph.start(NODE, model_folder=str(bolt_model.parent), default_model="nuts")
     assert node.wait(90) == 2
     assert "there is no model 'nuts'" in node.output and "Traceback" not in node.output
+
+
+def test_the_default_model_folder_is_under_ros_home(graph, bolt_model, tmp_path):
+    from plume_interfaces.srv import SegmentMesh
+
+    (tmp_path / "ros_home/mesh_models").mkdir(parents=True)
+    shutil.copy(bolt_model, tmp_path / "ros_home/mesh_models/bolt.npz")
+    graph.start(NODE)
+    assert graph.call(SegmentMesh, "segment_mesh", SegmentMesh.Request(model="bolt", mesh=message())).success
