@@ -1,16 +1,20 @@
 """One search together with its mission log."""
 
+import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
+from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
+from plume_locator.core.estimate import Estimate
 from plume_locator.core.stream import Reading
 from plume_locator.mission.progress import Findings
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.report import write_report
 from plume_locator.recording.settings import LogSettings
+from plume_locator.search.locate import locate
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
 
@@ -69,9 +73,12 @@ class LoggedSearch:
             self.log.step(self._search.steps[-1])
         return self._findings()
 
-    def conclude(self, cut_short_by: str) -> Findings:
+    def conclude(self, cut_short_by: str, robot_moved: bool) -> Findings:
         self._catch_up()
         findings = self._findings()
+        guess = findings.estimate
+        findings = replace(findings, estimate=_settled(findings) if robot_moved else _no_estimate(guess))
+        shown = replace(guess, status=findings.estimate.status)
         if self.log:
             self.log.end(cut_short_by or findings.estimate.status, findings.estimate)
             if self._log_settings.write_report and len(findings.readings):
@@ -80,7 +87,7 @@ class LoggedSearch:
                     write_report(
                         path,
                         findings.readings,
-                        findings.estimate,
+                        shown,
                         steps=findings.steps,
                         bounds=findings.bounds,
                     )
@@ -97,3 +104,18 @@ class LoggedSearch:
         return Findings(
             search.estimate(), self._mission.bounds, search.readings(), search.elapsed_s, list(search.steps)
         )
+
+
+def _settled(findings: Findings) -> Estimate:
+    """A search that is cut short has not said whether its guess rests on any gas."""
+    if findings.estimate.status != "searching":
+        return findings.estimate
+    try:
+        met_gas = locate(findings.readings, findings.bounds).status != "no_gas"
+    except InputError:  # too few readings
+        return _no_estimate(findings.estimate)
+    return replace(findings.estimate, status="uncertain" if met_gas else "no_gas")
+
+
+def _no_estimate(guess: Estimate) -> Estimate:
+    return replace(guess, radius95=math.inf, status="uncertain")

@@ -30,6 +30,13 @@ class LocatorSettings(Settings):
         low=0.5,
         high=60,
     )
+    restart_of_s: float = setting(
+        0.0,
+        "For the launch file to set when it restarts a crashed locator: the Unix time at which that one "
+        "started. Only a mission cut off since then drives on unasked.",
+        unit="s",
+        low=0,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

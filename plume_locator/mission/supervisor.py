@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 from plume_common.errors import InputError
 from plume_locator.core.conventions import BOUNDS_FORM, Point
-from plume_locator.core.estimate import as_point
 from plume_locator.core.stream import Reading
+from plume_locator.mission.headway import MOVED_M, Headway
 from plume_locator.mission.logged_search import LoggedSearch
 from plume_locator.mission.progress import Findings, Progress, Waypoint
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.worker import Worker
 from plume_locator.motion.pilot import BLOCKED_RADIUS_M, leg_timeout_s
-from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.log.journal import finish_parked
+from plume_locator.recording.log.mission_log import MissionHeader, log_folder
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.warm_up import warm_up
@@ -64,6 +65,8 @@ class Supervisor:
         self._samples_heard_s = self._follower_heard_s = -math.inf
         self._leg_s, self._leg_limit_s = 0.0, math.inf
         self._on_a_leg = False
+        self._headway = Headway(self._robot_m, search_settings.time_budget_s)
+        finish_parked(log_folder(log_settings))
         if mission:
             self._submit(warm_up, lambda _: None)
             if settings.autostart:
@@ -113,10 +116,13 @@ class Supervisor:
     def add_samples(self, frame: str, readings: Sequence[Reading], robot_m: Point) -> None:
         self._samples_heard_s, self._robot_m, self.progress.frame = time.monotonic(), robot_m, frame
         if self.progress.state == "running" and self._search is not None:
-            self._leg_s += min(max(readings[0].t_s - self.progress.last_sample_s, 0.0), 1.0)
+            dt_s = min(max(readings[0].t_s - self.progress.last_sample_s, 0.0), 1.0)
+            self._leg_s += dt_s
+            self._headway.add_position(robot_m, dt_s)
             self.progress.note_sample(readings[0].t_s)
-            for reading in readings:
-                self._search.observe(reading)
+            if not self._headway.problem:
+                for reading in readings:
+                    self._search.observe(reading)
 
     def add_wind(self, t_s: float, velocity_m_s: tuple[float, float]) -> None:
         if self.progress.state == "running" and self._search is not None:
@@ -125,6 +131,8 @@ class Supervisor:
     def add_drive_report(self, report: DriveReport) -> None:
         if report.state == "halted" != self._drive.state and self.active and self._ending is None:
             self.pause(report.detail)
+        if report.state == "waiting" != self._drive.state and self._on_a_leg:
+            self._headway.add_wait(report.detail)
         self._follower_heard_s, self._drive = time.monotonic(), report
         if report.state in ("driving", "arrived", "unreachable"):
             self._robot_m = report.position_m
@@ -135,8 +143,9 @@ class Supervisor:
             self.progress.planning = False
             then(future.result())
         if self.progress.state in ("waiting", "running") and self._ending is None:
-            self.progress.detail = self._missing()
-            self.progress.state = "waiting" if self.progress.detail else "running"
+            missing = self._missing()
+            self.progress.state = "waiting" if missing else "running"
+            self.progress.detail = missing or self._headway.problem
         if self._job is None:
             self._begin_next_job()
         if self._search is not None:
@@ -153,14 +162,17 @@ class Supervisor:
             return ""
         if self._follower_heard_s < heard_since_s:
             return "the follower is silent; start it, or set own_follower if your own node drives"
-        return self._drive.detail if self._drive.state in ("waiting", "halted") else ""
+        stands = self._drive.state in ("waiting", "halted")
+        return self._drive.detail if stands else self._headway.reason_to_rest
 
     def _begin_next_job(self) -> None:
         if self.active and self._ending is not None:
             if self._search is None:
                 self._finish(None)
             else:
-                self._submit(partial(self._search.conclude, self._ending), self._finish)
+                self._submit(
+                    partial(self._search.conclude, self._ending, self._headway.has_moved), self._finish
+                )
         elif self._search is None:
             if (self.active or self._may_resume) and self._mission and math.isfinite(self._samples_heard_s):
                 self._open(replace(self._mission, frame_id=self.progress.frame))
@@ -173,6 +185,7 @@ class Supervisor:
 
     def _open(self, mission: MissionHeader) -> None:
         search = LoggedSearch(mission, self._search_settings, self._log_settings)
+        self._headway = Headway(self._robot_m, self._search_settings.time_budget_s)
         if self._may_resume:
             self._may_resume = False
             self._submit(search.resume, partial(self._take_up, search))
@@ -186,6 +199,7 @@ class Supervisor:
         if findings is None or search.log is None:
             return
         was_paused_here = self.progress.state == "paused"
+        may_drive_on = self.active or 0 < self._settings.restart_of_s <= search.log.cut_off_s
         if not self.active:
             self.start()
         self._search, self.progress.findings = search, findings
@@ -195,15 +209,18 @@ class Supervisor:
         if len(findings.readings):
             assert findings.readings.t_s is not None
             self.progress.first_sample_s = float(findings.readings.t_s[0])
-        last_m = as_point(findings.readings.position_m[-1]) if len(findings.readings) else self._robot_m
+        places_m = findings.readings.position_m[:, :2].tolist() or [self._robot_m[:2]]
+        self._headway.has_moved = any(math.dist(place_m, places_m[0]) > MOVED_M for place_m in places_m)
         if self._ending is not None:
             return
-        if math.dist(last_m[:2], self._robot_m[:2]) > _RESUME_NEAR_M:
+        if math.dist(places_m[-1], self._robot_m[:2]) > _RESUME_NEAR_M:
             self.pause(
                 "the robot is not where its last mission broke off; call resume if the bounds still hold"
             )
         elif was_paused_here or orders[-1:] in (["paused"], ["stopped"]):
             self.pause("the last mission was paused when it broke off; call resume or stop")
+        elif not may_drive_on:
+            self.pause("the last mission broke off unfinished; call resume to go on with it, or stop")
 
     def _leg_is_over(self, search: LoggedSearch) -> bool:
         waypoint = self.progress.waypoint
@@ -212,6 +229,10 @@ class Supervisor:
             self._on_a_leg = blocked_radius_m is None
             if blocked_radius_m:
                 search.avoid(waypoint.position_m, blocked_radius_m)
+            if not self._on_a_leg and self._headway.end_leg():
+                cause = self._drive.detail or "it reaches no waypoint"
+                self.pause(f"the robot has not moved since the start ({cause}); clear its way, then resume")
+                return False
         return not self._on_a_leg and self._leg_s >= SHORTEST_LEG_S
 
     def _leg_result_m(self, waypoint: Waypoint) -> float | None:
@@ -230,11 +251,14 @@ class Supervisor:
             return
         if step.waypoint is None:
             self.progress.state, self.progress.detail, self._ending = "waiting", "finishing", ""
+            if not self._headway.has_moved:
+                self._ending = "the robot never moved"
             self.progress.last_sample_s = step.t_s  # those that came during the last plan did not count
             return
         self.progress.waypoint = Waypoint(self.progress.last_sample_s, step.waypoint)
         self.progress.waypoints += 1
         self._on_a_leg, self._leg_s = True, 0.0
+        self._headway.begin_leg(step.waypoint)
         length_m = math.dist(self._robot_m, step.waypoint)
         self._leg_limit_s = leg_timeout_s(length_m, self._search_settings.speed_m_s)
 

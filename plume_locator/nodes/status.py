@@ -19,7 +19,7 @@ def status_message(header: Header, progress: Progress, bounds: Bounds | None) ->
         state=progress.state,
         detail=progress.detail,
         planning=progress.planning,
-        status="searching",
+        status="uncertain" if progress.state == "finished" else "searching",
         radius95_m=math.inf,
         waypoints=progress.waypoints,
         first_sample=stamp(progress.first_sample_s),

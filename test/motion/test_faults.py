@@ -2,6 +2,7 @@
 
 import math
 import resource
+import time
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def samples_in(records):
 def test_survives_an_unplugged_board_and_each_node_being_killed(graph, lab):
     from std_srvs.srv import SetBool
 
-    lab = lab(locator={"autostart": True})
+    started_s, lab = time.time(), lab(locator={"autostart": True})
     lab.wait_until_searching()
     graph.call(SetBool, "plug_serial", SetBool.Request(data=False))
     lab.wait_for_state("waiting", "no samples")
@@ -30,6 +31,7 @@ def test_survives_an_unplugged_board_and_each_node_being_killed(graph, lab):
         waypoints, taken_s = lab.statuses[-1].waypoints, lab.statuses[-1].last_sample.sec
         if name == "locator":
             graph.spin(1.0)  # the most that a kill may lose
+            lab.parameters[name]["restart_of_s"] = started_s  # as the launch file would
         lab.processes[name].kill()
         lab.wait_until_stopped()
         lab.start(name)

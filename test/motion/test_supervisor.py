@@ -1,10 +1,12 @@
 import json
+import math
 import time
 
 import pytest
 
 from plume_common.errors import InputError
 from plume_locator.core.stream import Reading
+from plume_locator.mission import headway
 from plume_locator.mission.observer import Observer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.supervisor import DriveReport, Supervisor
@@ -28,6 +30,7 @@ class Bench:
             wake=lambda: None,
         )
         self.t_s, self.robot_m, self.drive_state, self.blocked_m = 100.0, robot_m, "driving", 0.0
+        self.moves, self.ppm = True, lambda: 1.0
 
     @property
     def progress(self):
@@ -36,8 +39,10 @@ class Bench:
     def tick(self):
         if not self.progress.planning:
             self.t_s += 0.1
+        if self.moves and self.drive_state == "arrived" and self.progress.waypoint:
+            self.robot_m = self.progress.waypoint.position_m
         self.supervisor.add_samples(
-            "odom", [Reading(self.t_s, (*self.robot_m[:2], 0.3), 1.0, 0, False)], self.robot_m
+            "odom", [Reading(self.t_s, (*self.robot_m[:2], 0.3), self.ppm(), 0, False)], self.robot_m
         )
         if self.drive_state:
             about_s = self.progress.waypoint.t_s if self.progress.waypoint else 0.0
@@ -162,13 +167,84 @@ def test_a_search_ends_by_itself_with_a_log_and_a_report_and_can_start_again(tmp
 def test_a_mission_that_broke_off_is_resumed_and_drives_on_only_if_nothing_changed(
     tmp_path, paused, robot_m, state
 ):
-    before = Bench(tmp_path).under_way()
+    started_s, before = time.time(), Bench(tmp_path).under_way()
     if paused:
         before.supervisor.pause()
     before.crash()
-    after = Bench(tmp_path, robot_m)
+    after = Bench(tmp_path, robot_m, restart_of_s=started_s)
     after.until(lambda: after.progress.state in ("running", "paused"))
     assert (after.progress.state, after.progress.log_path) == (state, before.progress.log_path)
+
+
+@pytest.mark.parametrize("restarted_since", [False, True])
+def test_a_fresh_launch_drives_on_only_when_asked(tmp_path, restarted_since):
+    Bench(tmp_path).under_way().crash()
+    after = Bench(tmp_path, restart_of_s=time.time() * restarted_since)
+    after.until(lambda: after.progress.state in ("running", "paused"))
+    assert after.progress.state == "paused" and "broke off unfinished" in after.progress.detail
+    after.supervisor.resume()
+    after.until(lambda: after.progress.state == "running")
+
+
+@pytest.mark.parametrize(
+    ("waypoints", "gas", "status", "has_estimate"),
+    [(1, False, "uncertain", False), (40, False, "no_gas", True), (60, True, "uncertain", True)],
+)
+def test_a_search_that_is_stopped_says_what_it_has(tmp_path, waypoints, gas, status, has_estimate):
+    bench = Bench(tmp_path).under_way()
+    bench.ppm = lambda: 1 + gas * 50 * (45 < bench.progress.waypoints < 55)
+    bench.drive_state = "arrived"
+    bench.until(lambda: bench.progress.waypoints >= waypoints)
+    bench.supervisor.stop()
+    bench.until(lambda: bench.progress.state == "finished")
+    estimate = bench.progress.findings.estimate
+    assert (estimate.status, math.isfinite(estimate.radius95)) == (status, has_estimate)
+    assert bench.records("end")[0]["estimate"]["status"] == status
+
+
+@pytest.mark.parametrize(("drive_state", "blocked_m"), [("unreachable", 0.4), ("arrived", 0.0)])
+def test_a_robot_that_gives_up_every_waypoint_without_moving_asks_for_help(tmp_path, drive_state, blocked_m):
+    bench = Bench(tmp_path, budget_s=120).under_way()
+    bench.moves, bench.drive_state, bench.blocked_m = False, drive_state, blocked_m
+    bench.until(lambda: bench.progress.state in ("paused", "finished"))
+    assert bench.progress.state == "paused" and "has not moved since the start (why)" in bench.progress.detail
+
+
+def test_a_robot_that_does_not_set_off_keeps_its_budget(tmp_path):
+    bench = Bench(tmp_path, budget_s=100, own_follower=True)
+    bench.drive_state = None
+    bench.under_way().until(lambda: bench.t_s > 320)
+    assert "has not set off" in bench.progress.detail and bench.progress.findings.elapsed_s < 15
+    bench.robot_m = bench.progress.waypoint.position_m
+    bench.until(lambda: not bench.progress.detail)
+
+
+def test_a_budget_too_short_to_move_in_does_not_pass_for_clean_air(tmp_path):
+    bench = Bench(tmp_path, budget_s=10)
+    bench.moves, bench.drive_state = False, "arrived"
+    bench.supervisor.start()
+    bench.until(lambda: bench.progress.state == "finished")
+    assert (bench.progress.detail, bench.progress.findings.estimate.status) == (
+        "the robot never moved",
+        "uncertain",
+    )
+
+
+def test_a_follower_that_fails_at_every_try_uses_up_no_budget(tmp_path, monkeypatch):
+    bench = Bench(tmp_path).under_way()
+    bench.robot_m = (3.0, 1.0, 0.0)
+    for bench.drive_state in ["driving", "waiting", "idle", "waiting", "idle"]:
+        bench.tick()
+    assert (bench.progress.state, bench.progress.detail) == ("waiting", "why")
+    failed_s = bench.t_s
+    monkeypatch.setattr(headway, "RETRY_S", 0.0)
+    for bench.drive_state in ["waiting", "idle", "driving", "driving"] * 50:
+        bench.tick()
+    assert (bench.progress.state, bench.progress.detail) == ("running", "trying again: why")
+    bench.robot_m = (3.5, 1.0, 0.0)
+    bench.tick()
+    bench.supervisor.close()
+    assert [record["t_s"] for record in bench.records("sample") if record["t_s"] > failed_s] == [bench.t_s]
 
 
 def test_a_stop_before_the_first_sample_also_stops_a_resume(tmp_path):
@@ -193,6 +269,9 @@ def test_a_log_that_cannot_be_written_is_reported_and_the_search_goes_on(tmp_pat
     bench.until(lambda: bench.progress.disk_problem and bench.progress.waypoints > 2)
     bench.supervisor.close()
     assert bench.progress.state == "finished"
+    (tmp_path / "file").unlink()
+    bench.until(lambda: "mission log" not in (bench.progress.disk_problem or ""))
+    assert bench.records("end")
 
 
 def test_a_passive_locator_takes_a_looping_recording_once():

@@ -71,6 +71,8 @@ def test_the_robot_waits_to_be_asked_and_obeys_pause_resume_and_cancel(graph, la
     lab.wait_until_stopped()
     log_path = Path(ending.result().result.log_path)
     assert ending.result().status == GoalStatus.STATUS_CANCELED
+    assert ending.result().result.status in ("no_gas", "uncertain")
+    assert "source at" not in lab.processes["locator"].output
     assert '"type":"wind"' in log_path.read_text() and log_path.with_suffix(".html").exists()
     client.destroy()
 
@@ -101,6 +103,18 @@ def test_a_wrong_parameter_ends_a_node_with_one_line(graph, node, parameters, me
     process = graph.start(f"plume_locator.nodes.{node}", **parameters)
     assert process.wait(90) == 2
     assert message in process.output and process.output.count("\n") == 1
+
+
+def test_a_search_stopped_before_its_first_sample_has_no_estimate(graph):
+    from plume_interfaces.msg import SearchStatus
+    from std_srvs.srv import Trigger
+
+    statuses = graph.collect(SearchStatus, "status")
+    graph.start("plume_locator.nodes.locator", bounds=[0, 0, 0, 8, 6, 2])
+    for order in ("start", "stop"):
+        assert graph.call(Trigger, order, Trigger.Request()).success
+    graph.wait_for(lambda: statuses and statuses[-1].state == "finished", "the end")
+    assert (statuses[-1].status, statuses[-1].radius95_m) == ("uncertain", float("inf"))
 
 
 def test_the_simulator_never_replaces_a_file_with_its_port(graph, tmp_path):

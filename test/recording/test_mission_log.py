@@ -15,7 +15,7 @@ from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.log import journal
+from plume_locator.recording.log import journal, parking
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, log_folder
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import Search
@@ -210,6 +210,60 @@ def test_a_full_disk_is_reported_and_the_log_catches_up_when_there_is_room(setti
     log.end("found", FOUND)
     recording = load_recording(log.path)
     assert (len(recording.readings), recording.notes) == (100, [])
+
+
+def test_a_mission_that_ends_on_a_full_disk_is_written_once_there_is_room(
+    settings, limit_file_size, monkeypatch
+):
+    monkeypatch.setattr(journal, "MAX_BACKLOG_BYTES", 5000)
+    log = MissionLog.start(settings, MISSION)
+    limit_file_size(1000)
+    for t_s in range(100):
+        log.sample(t_s, (1, 1, 0.3), 5.0)
+    log.end("stopped", FOUND)
+    limit_file_size(None)
+    wait_for(lambda: "lacks" in log.problem)
+    recording = load_recording(log.path)
+    assert len(recording.readings) > 40 and recording.notes == []
+
+
+def end_on_a_full_disk(settings, last_line):
+    """In a process of its own. /dev/full refuses every write, and leaves other files alone."""
+    script = f"""
+import os, signal, time
+from plume_locator.core.estimate import Estimate
+from plume_locator.recording.log.mission_log import *
+from plume_locator.recording.settings import LogSettings
+log = MissionLog.start({settings!r}, {MISSION!r})
+log.sample(0, (1, 1, 0.3), 5.0)
+while "sample" not in log.path.read_text():
+    time.sleep(0.01)
+file = log._journal._file
+class Full:
+    fileno, close, write = file.fileno, file.close, open("/dev/full", "wb", buffering=0).write
+log._journal._file = Full
+for t_s in range(1, 100):
+    log.sample(t_s, (1, 1, 0.3), 5.0)
+log.end("stopped", Estimate.round((1, 2, 0.4), 0.1, "found"))
+{last_line}
+"""
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+
+
+def test_what_a_full_disk_refused_until_the_exit_is_written_at_the_next_start(settings):
+    assert "start the locator again" in end_on_a_full_disk(settings, "")
+    (path,) = parking.parked_logs(log_folder(settings))
+    with path.open("ab") as file:  # as a start that found only a little room would leave it
+        file.write(parking.parked_backlog(path)[:150])
+    journal.finish_parked(log_folder(settings))
+    recording = load_recording(path)
+    assert (recording.readings.t_s.tolist(), recording.notes) == (list(range(100)), [])
+    assert not parking.parked_logs(log_folder(settings))
+
+
+def test_a_log_that_was_behind_when_its_writer_died_is_not_resumed(settings):
+    assert not end_on_a_full_disk(settings, "os.kill(os.getpid(), signal.SIGKILL)")
+    assert MissionLog.resume(settings, MISSION, Search(BOUNDS)) is None
 
 
 def test_an_unusable_folder_is_reported_and_the_backlog_is_bounded(settings, monkeypatch):

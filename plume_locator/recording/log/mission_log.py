@@ -11,7 +11,9 @@ import numpy as np
 
 from plume_common.errors import InputError
 from plume_common.files import expand_path
-from plume_locator.recording.log.journal import Journal, claim
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.stream import Reading, Wind
+from plume_locator.core.trace import Step
 from plume_locator.recording.log.format import (
     SUFFIX,
     Avoid,
@@ -24,10 +26,8 @@ from plume_locator.recording.log.format import (
     read_header,
     read_records,
 )
+from plume_locator.recording.log.journal import Journal, claim
 from plume_locator.recording.settings import LogSettings
-from plume_locator.core.stream import Reading, Wind
-from plume_locator.core.estimate import Estimate
-from plume_locator.core.trace import Step
 
 if TYPE_CHECKING:
     from plume_locator.search.search import Search
@@ -42,9 +42,11 @@ def log_folder(settings: LogSettings) -> Path:
 class MissionLog:
     """Safe to use from any thread. A disk fault never raises: it shows in `problem`."""
 
-    def __init__(self, journal: Journal, past_events: Sequence[Event] = ()) -> None:
+    def __init__(self, journal: Journal, past_events: Sequence[Event] = (), cut_off_s: float = 0.0) -> None:
         self._journal = journal
         self.past_events = list(past_events)
+        #: For a resumed log, the Unix time at which its last writer was last alive.
+        self.cut_off_s = cut_off_s
 
     @classmethod
     def start(cls, settings: LogSettings, mission: MissionHeader) -> "MissionLog":
@@ -60,18 +62,17 @@ class MissionLog:
             path = _latest_log(settings, mission)
             if path is None:
                 return None
-            records = list(read_records(path))
+            cut_off_s, records = path.stat().st_mtime, list(read_records(path))
             if any(isinstance(record, End) for record in records):
                 return None
             torn = not path.read_bytes().endswith(b"\n")
-            journal = Journal(path, claim(path, new=False))
+            file = claim(path, new=False)
         except OSError:  # among them: its writer is still alive
             return None
-        if torn:
-            journal.append("")
         for record in records:
             _restore(search, record)
-        return cls(journal, [record for record in records if isinstance(record, Event)])
+        events = [record for record in records if isinstance(record, Event)]
+        return cls(Journal(path, file, b"\n" * torn), events, cut_off_s)
 
     @property
     def path(self) -> Path:
@@ -111,7 +112,8 @@ class MissionLog:
     def _write(self, kind: str, **fields: Any) -> None:
         record = {"type": kind, **fields}
         self._journal.append(
-            json.dumps(record, separators=(",", ":"), default=lambda x: np.asarray(x).tolist())
+            json.dumps(record, separators=(",", ":"), default=lambda x: np.asarray(x).tolist()),
+            urgent=kind in ("event", "end"),
         )
 
 
