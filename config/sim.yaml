@@ -1,5 +1,5 @@
 # Parameters for sim.launch.py. Pass config:=YOUR_FILE to change some. docs/parameters.md lists them all.
-# The launch file sets bounds, sensor_heights, port, use_sim_time and the timeouts to match the simulator.
+# Unless you set them, bounds, sensor_heights and the timeouts match the simulator.
 
 /**/simulator:
   ros__parameters:

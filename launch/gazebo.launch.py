@@ -1,7 +1,6 @@
 """The robot's four nodes in Gazebo (Harmonic or later), with our plume laid over its lab."""
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
 from launch_ros.actions import Node
 
 from plume_locator.nodes import launching
@@ -12,10 +11,9 @@ def start(context):
     bridge = Node(
         package="ros_gz_bridge",
         executable="parameter_bridge",
-        namespace=context.launch_configurations["namespace"] or None,
         parameters=[{"config_file": launching.shipped("config/gazebo_bridge.yaml")}],
-        output="screen",
         on_exit=Shutdown(),
+        **launching.node_options(context),
     )
     gazebo = ExecuteProcess(
         cmd=["gz", "sim", "-r", *headless, launching.shipped("worlds/lab.sdf")],
@@ -26,13 +24,9 @@ def start(context):
 
 
 def generate_launch_description():
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("headless", default_value="false", description="Open no Gazebo window."),
-            launching.optional_argument(
-                "seed", "Picks the turbulence, the source's strength and the sensors."
-            ),
-            *launching.common_arguments(),
-            OpaqueFunction(function=start),
-        ]
+    return launching.description(
+        start,
+        DeclareLaunchArgument("headless", default_value="false", description="Open no Gazebo window."),
+        launching.optional_argument("seed", "Picks the turbulence, the source's strength and the sensors."),
+        *launching.common_arguments(),
     )

@@ -1,41 +1,51 @@
 """The image, point-cloud and mesh segmentation services, one process each."""
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument
 from launch.conditions import IfCondition
-from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
-from launch_ros.substitutions import FindPackageShare
 
-PACKAGE = "plume_locator"
+from plume_locator.nodes import launching
+from plume_locator.parameter_files import checked_parameters
+from seg_nodes.cloud.settings import CloudSettings
+from seg_nodes.image.settings import ImageSettings
+from seg_nodes.mesh.settings import MeshServiceSettings
+from seg_nodes.nodes.settings import StreamSettings
+
+SETTINGS = {"image": ImageSettings, "cloud": CloudSettings, "mesh": MeshServiceSettings}
 
 
-def segmenter(subject):
+def start(context):
+    arguments = context.launch_configurations
+    groups = {f"{subject}_segmenter": (group, StreamSettings) for subject, group in SETTINGS.items()}
+    parameters = checked_parameters([arguments["config"]], arguments["namespace"], groups)
+    return [
+        Node(
+            package=launching.PACKAGE,
+            executable=f"{subject}_segmenter",
+            namespace=arguments["namespace"] or None,
+            parameters=[parameters[f"{subject}_segmenter"]],
+            remappings=[(subject, arguments[f"{subject}_topic"])],
+            condition=IfCondition(arguments[subject]),
+            output="screen",
+        )
+        for subject in SETTINGS
+    ]
+
+
+def subject_arguments(subject):
     return [
         DeclareLaunchArgument(subject, default_value="true", description=f"Start {subject}_segmenter."),
         DeclareLaunchArgument(
             f"{subject}_topic", default_value=subject, description="Its input, when `stream` is set."
         ),
-        Node(
-            package=PACKAGE,
-            executable=f"{subject}_segmenter",
-            namespace=LaunchConfiguration("namespace"),
-            parameters=[LaunchConfiguration("config")],
-            remappings=[(subject, LaunchConfiguration(f"{subject}_topic"))],
-            condition=IfCondition(LaunchConfiguration(subject)),
-            output="screen",
-        ),
     ]
 
 
 def generate_launch_description():
-    config = PathJoinSubstitution([FindPackageShare(PACKAGE), "config", "segmentation.yaml"])
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("config", default_value=config, description="Parameter file."),
-            DeclareLaunchArgument("namespace", default_value="", description="Namespace of the nodes."),
-            *segmenter("image"),
-            *segmenter("cloud"),
-            *segmenter("mesh"),
-        ]
+    config = launching.shipped("config/segmentation.yaml")
+    return launching.description(
+        start,
+        DeclareLaunchArgument("config", default_value=config, description="Parameter file."),
+        DeclareLaunchArgument("namespace", default_value="", description="Namespace of the nodes."),
+        *(argument for subject in SETTINGS for argument in subject_arguments(subject)),
     )

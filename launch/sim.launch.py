@@ -1,8 +1,5 @@
 """The robot's four nodes against the built-in simulator."""
 
-from launch import LaunchDescription
-from launch.actions import OpaqueFunction
-
 from plume_locator.nodes import launching
 
 ARGUMENTS = {
@@ -13,10 +10,8 @@ ARGUMENTS = {
 
 
 def generate_launch_description():
-    return LaunchDescription(
-        [
-            *(launching.optional_argument(name, description) for name, description in ARGUMENTS.items()),
-            *launching.common_arguments(),
-            OpaqueFunction(function=launching.start_simulation, args=["sim.yaml", *ARGUMENTS]),
-        ]
+    return launching.description(
+        lambda context: launching.start_simulation(context, "sim.yaml", *ARGUMENTS),
+        *(launching.optional_argument(name, description) for name, description in ARGUMENTS.items()),
+        *launching.common_arguments(),
     )

@@ -1,6 +1,5 @@
 """The base of every node: settings as ROS parameters, and a clean start and end."""
 
-import difflib
 import signal
 import sys
 import threading
@@ -15,7 +14,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from plume_common.cli import EXIT_BAD_INPUT
-from plume_common.errors import InputError
+from plume_common.errors import InputError, cure_for_unknown
 from plume_common.settings import SettingsT, definitions
 
 _SIGNAL_POLL_S = 0.1
@@ -64,9 +63,7 @@ class ManagedNode(Node):
         for name in self._parameter_overrides:
             if name in known or name in self.sibling_parameters or name.startswith("qos_overrides."):
                 continue
-            guesses = difflib.get_close_matches(name, known, n=1)
-            cure = f"did you mean {guesses[0]}?" if guesses else "docs/parameters.md lists them"
-            raise InputError(f"{self.get_name()} has no parameter {name}; {cure}")
+            raise InputError(f"{self.get_name()} has no parameter {name}; {cure_for_unknown(name, known)}")
 
     def close(self) -> None:
         """Called once before exit, while publishing still works."""

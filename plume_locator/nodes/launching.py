@@ -1,34 +1,49 @@
-"""What the robot, sim and gazebo launch files have in common."""
+"""What the launch files have in common."""
 
-import os
 import signal
-import tempfile
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
 from ament_index_python import get_package_share_path
-from launch import Action, LaunchContext
-from launch.actions import DeclareLaunchArgument, RegisterEventHandler, Shutdown
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler, Shutdown
 from launch.event_handlers import OnProcessIO
 from launch_ros.actions import Node
 
 from plume_common.cli import EXIT_BAD_INPUT
-from plume_common.errors import InputError
-from plume_common.settings import definitions
-from plume_locator.parameter_files import node_parameters
-from plume_locator.sim.graph_settings import SimulatorSettings
-from plume_locator.sim.stage import graph_parameters
+from plume_locator.nodes.launch_plan import (
+    NODE_SETTINGS,
+    ROBOT_NODES,
+    TOPICS,
+    Parameters,
+    check_arguments,
+    remappings,
+    simulation_plan,
+)
+from plume_locator.parameter_files import checked_parameters, parse_numbers
 
 PACKAGE = "plume_locator"
-ROBOT_NODES = ("gas_sensor", "sampler", "locator", "follower")
 _SHORTEST_LIFE_S = 30.0  # a node that fails sooner would only fail again
 
 
 def shipped(relative_path: str) -> str:
     return str(get_package_share_path(PACKAGE) / relative_path)
+
+
+def description(
+    start: Callable[[LaunchContext], list[Action]], *arguments: DeclareLaunchArgument
+) -> LaunchDescription:
+    def check_and_start(context: LaunchContext) -> list[Action]:
+        if _named_on_command_line(Path(context.locals.current_launch_file_path)):
+            given_names = [word.partition(":=")[0] for word in context.argv]
+            check_arguments(given_names, [argument.name for argument in arguments])
+        return start(context)
+
+    return LaunchDescription([*arguments, OpaqueFunction(function=check_and_start)])
 
 
 def optional_argument(name: str, description: str) -> DeclareLaunchArgument:
@@ -38,12 +53,14 @@ def optional_argument(name: str, description: str) -> DeclareLaunchArgument:
 
 def common_arguments() -> list[DeclareLaunchArgument]:
     return [
+        optional_argument("bounds", "The box to search, [x_min,y_min,z_min,x_max,y_max,z_max] in m."),
         optional_argument(
             "config", "A parameter file of your own, with whatever differs from the shipped one."
         ),
         optional_argument("namespace", "For all nodes and topics."),
         optional_argument("autostart", "true: start a search without waiting to be asked."),
         DeclareLaunchArgument("rviz", default_value="false", description="Show the search in RViz."),
+        *(optional_argument(name, f"Your name for {topic}.") for name, topic in TOPICS.items()),
     ]
 
 
@@ -53,22 +70,26 @@ def given(context: LaunchContext, *names: str) -> dict[str, Any]:
     return {name: yaml.safe_load(values[name]) for name in names if values.get(name)}
 
 
-def configured(context: LaunchContext, node: str, *shipped_files: str) -> dict[str, Any]:
+def configured(context: LaunchContext, shipped_file: str) -> Parameters:
     arguments = context.launch_configurations
-    paths = [*(shipped(f"config/{name}") for name in shipped_files), *filter(None, [arguments["config"]])]
-    return node_parameters(paths, arguments["namespace"], node)
+    paths = [shipped(f"config/{shipped_file}"), *filter(None, [arguments["config"]])]
+    parameters = checked_parameters(paths, arguments["namespace"], NODE_SETTINGS)
+    if arguments["bounds"]:
+        parameters["locator"]["bounds"] = parse_numbers("bounds", arguments["bounds"])
+    return parameters
 
 
-def start_nodes(
-    context: LaunchContext,
-    parameters: Mapping[str, dict[str, Any]],
-    remappings: Mapping[str, str] | None = None,
-) -> list[Action]:
-    options = {
-        "namespace": context.launch_configurations["namespace"] or None,
-        "remappings": list((remappings or {}).items()),
+def node_options(context: LaunchContext) -> dict[str, Any]:
+    arguments = context.launch_configurations
+    return {
+        "namespace": arguments["namespace"] or None,
+        "remappings": remappings(arguments),
         "output": "screen",
     }
+
+
+def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
+    options = node_options(context)
     parameters["locator"].update(given(context, "autostart"))
     actions = [_watched_node(name, values, options) for name, values in parameters.items()]
     if "simulator" in parameters:
@@ -81,16 +102,16 @@ def start_nodes(
 
 
 def start_simulation(context: LaunchContext, shipped_file: str, *argument_names: str) -> list[Action]:
-    """The simulator, and the robot's nodes set up to match it."""
-    values = {**configured(context, "simulator", shipped_file), **given(context, *argument_names)}
-    values.setdefault("port", str(Path(tempfile.gettempdir()) / f"plume_port_{os.getpid()}"))
-    names = {definition.name for definition in definitions(SimulatorSettings)}
-    parameters = graph_parameters(SimulatorSettings(**{name: values[name] for name in names & set(values)}))
-    if unknown := set(values) - names - {"use_sim_time", "sensor_heights", "speed_m_s"}:
-        raise InputError(f"simulator has no parameter {min(unknown)}; docs/parameters.md lists them")
-    for node in ROBOT_NODES:
-        parameters[node] = {**configured(context, node, shipped_file), **parameters[node]}
-    return start_nodes(context, parameters)
+    parameters = configured(context, shipped_file)
+    parameters["simulator"].update(given(context, *argument_names))
+    return start_nodes(context, simulation_plan(parameters))
+
+
+def _named_on_command_line(launch_file: Path) -> bool:
+    """If another file includes it, the command line's arguments may be meant for that one."""
+    by_package = PACKAGE in sys.argv and launch_file.name in sys.argv
+    paths = [Path(word).resolve() for word in sys.argv if word.endswith(launch_file.name)]
+    return by_package or launch_file.resolve() in paths
 
 
 def _once_it_speaks(simulator: Action, actions: list[Action]) -> Action:
@@ -105,7 +126,7 @@ def _once_it_speaks(simulator: Action, actions: list[Action]) -> Action:
 
 def _watched_node(name: str, parameters: dict[str, Any], options: dict[str, Any]) -> Action:
     """A robot node that crashes is started again. Any other end of a node ends the launch."""
-    started_s = time.monotonic()
+    started_s, started_unix_s = time.monotonic(), time.time()
 
     def on_exit(event: Any, context: LaunchContext) -> Action | None:
         if context.is_shutdown:
@@ -115,10 +136,9 @@ def _watched_node(name: str, parameters: dict[str, Any], options: dict[str, Any]
             event.returncode not in (0, EXIT_BAD_INPUT, -signal.SIGINT) and lived_s > _SHORTEST_LIFE_S
         )
         if crashed and name in ROBOT_NODES:
-            # A restarted locator resumes its mission, but must not begin a new one.
-            return _watched_node(
-                name, {key: parameters[key] for key in parameters if key != "autostart"}, options
-            )
+            # A restarted locator drives on with its own mission, but must not begin a new one.
+            resuming = {"autostart": False, "restart_of_s": started_unix_s} if name == "locator" else {}
+            return _watched_node(name, {**parameters, **resuming}, options)
         return Shutdown(reason=f"{name} ended")
 
     return Node(package=PACKAGE, executable=name, parameters=[parameters], on_exit=on_exit, **options)

@@ -22,6 +22,9 @@ class SimulatorSettings(SimSettings):
     room: tuple[float, ...] = setting((), "The room, written like `bounds`. Empty: from the seed.", unit="m")
     source_m: tuple[float, ...] = setting((), "The source's x, y and z. Empty: from the seed.", unit="m")
     wind_m_s: tuple[float, ...] = setting((), "The mean wind's x and y. Empty: from the seed.", unit="m/s")
+    sensor_heights: tuple[float, ...] = setting(
+        (), "Of the sensors on the mast. Empty: the usual two.", unit="m", low=0, high=10
+    )
     gazebo: bool = setting(
         False, "Gazebo has the robot and the clock: only lay the plume over `ground_truth`."
     )

@@ -1,0 +1,97 @@
+"""Which nodes a launch starts, with what parameters and topic names. It needs no ROS."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from plume_common.errors import InputError, cure_for_unknown
+from plume_common.settings import Settings
+from plume_locator.board.settings import GasSensorSettings
+from plume_locator.mission.settings import LocatorSettings
+from plume_locator.motion.settings import FollowerSettings
+from plume_locator.placing.settings import MountSettings, SamplerSettings
+from plume_locator.recording.settings import LogSettings, ReplaySettings
+from plume_locator.search.settings import SearchSettings
+from plume_locator.sim.graph_settings import SimulatorSettings
+from plume_locator.sim.stage import graph_parameters
+
+Parameters = dict[str, dict[str, Any]]  # by node
+
+ROBOT_NODES = ("gas_sensor", "sampler", "locator", "follower")
+NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
+    "gas_sensor": (GasSensorSettings,),
+    "sampler": (SamplerSettings,),
+    "locator": (LocatorSettings, SearchSettings, LogSettings, MountSettings),
+    "follower": (FollowerSettings,),
+    "simulator": (SimulatorSettings,),
+    "replay": (ReplaySettings,),
+}
+_DRIVER_TOPICS = {
+    "bumper_topic": "events/bumper",
+    "cliff_topic": "events/cliff",
+    "wheel_drop_topic": "events/wheel_drop",
+    "core_topic": "sensors/core",
+}
+#: The launch argument for each name that joins the robot's nodes to others.
+TOPICS = {
+    "odom_topic": "odom",
+    "velocity_topic": "commands/velocity",
+    **_DRIVER_TOPICS,
+    "scan_topic": "scan",
+    "map_topic": "map",
+    "gas_topic": "gas",
+    "anemometer_topic": "anemometer",
+    "anemometer_vector_topic": "anemometer_vector",
+    "tf_topic": "/tf",
+    "tf_static_topic": "/tf_static",
+    "clock_topic": "/clock",
+    "nav2_velocity_topic": "cmd_vel",
+    "nav2_action": "navigate_to_pose",
+}
+
+
+def remappings(arguments: Mapping[str, str]) -> list[tuple[str, str]]:
+    """A Kobuki driver in a namespace has its switches beside its `commands/velocity`."""
+    driver, is_kobuki, rest = arguments.get("velocity_topic", "").rpartition(TOPICS["velocity_topic"])
+    names = {name: driver + topic for name, topic in _DRIVER_TOPICS.items() if is_kobuki and not rest}
+    names.update({name: arguments[name] for name in TOPICS if arguments.get(name)})
+    return [(TOPICS[name], topic) for name, topic in names.items() if topic != TOPICS[name]]
+
+
+def check_arguments(given: Iterable[str], declared: Collection[str]) -> None:
+    """ros2 launch ignores an argument that the file does not declare."""
+    for name in given:
+        if name not in declared:
+            cure = cure_for_unknown(name, declared, "set parameters in a file, with config:=FILE")
+            raise InputError(f"this launch file has no argument {name}; {cure}")
+
+
+def robot_plan(configured: Parameters) -> Parameters:
+    """Without the nodes whose job something else does."""
+    plan = {node: configured[node] for node in ROBOT_NODES}
+    if plan["sampler"].get("gas_topics"):
+        del plan["gas_sensor"]
+    if plan["locator"].get("own_follower") or plan["locator"].get("passive"):
+        del plan["follower"]
+    return plan
+
+
+def simulation_plan(configured: Parameters) -> Parameters:
+    """The simulator, and the robot's nodes set up to match it wherever the user has not said otherwise."""
+    world = {name: value for name, value in configured["simulator"].items() if name != "use_sim_time"}
+    for node in ("sampler", "locator"):
+        heights_m = configured[node].get("sensor_heights")
+        if heights_m and world.setdefault("sensor_heights", heights_m) != heights_m:
+            raise InputError("sensor_heights differs between nodes; set it once, under /**")
+    if world.get("port", "auto") == "auto":
+        world["port"] = str(Path(tempfile.gettempdir()) / f"plume_port_{os.getpid()}")
+    if configured["gas_sensor"].get("port", "auto") not in ("auto", world["port"]):
+        raise InputError("a simulation has its own Arduino; leave gas_sensor's port out")
+    if not all(configured[node].get("use_sim_time", True) for node in ROBOT_NODES):
+        raise InputError("a simulation has its own clock; leave use_sim_time out")
+    staged = graph_parameters(SimulatorSettings(**world))
+    robot = {node: {**staged[node], **configured[node]} for node in ROBOT_NODES}
+    robot["gas_sensor"]["port"] = world["port"]
+    return {"simulator": staged["simulator"], **robot_plan(robot)}

@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+
+from plume_common.errors import InputError
+from plume_locator.nodes.launch_plan import (
+    NODE_SETTINGS,
+    TOPICS,
+    check_arguments,
+    remappings,
+    simulation_plan,
+)
+from plume_locator.parameter_files import checked_parameters
+from plume_locator.sim import stage
+from plume_locator.sim.graph_settings import SimulatorSettings
+
+ROOT = Path(__file__).parents[2]
+
+
+def simulate(tmp_path, text, shipped="sim.yaml"):
+    (tmp_path / "my.yaml").write_text(text)
+    paths = [ROOT / "config" / shipped, tmp_path / "my.yaml"]
+    return simulation_plan(checked_parameters(paths, "", NODE_SETTINGS))
+
+
+@pytest.mark.parametrize("heading", ["/**", "locator"])
+def test_a_simulation_takes_the_users_bounds_and_heights(tmp_path, heading):
+    values = "{bounds: [0, 0, 0, 4, 4, 2], sensor_heights: [0.2, 0.5, 1.1]}"
+    plan = simulate(tmp_path, f"{heading}: {{ros__parameters: {values}}}")
+    assert plan["locator"]["bounds"] == [0, 0, 0, 4, 4, 2]
+    assert plan["sampler"]["sensor_heights"] == plan["locator"]["sensor_heights"] == [0.2, 0.5, 1.1]
+    assert stage.staged_scenario(SimulatorSettings(**plan["simulator"])).sensor_heights_m == (0.2, 0.5, 1.1)
+
+
+def test_the_robots_own_file_serves_in_a_simulation(tmp_path):
+    plan = simulate(tmp_path, (ROOT / "config/robot.yaml").read_text(), "gazebo.yaml")
+    assert plan["gas_sensor"]["port"] == plan["simulator"]["port"] != "auto"
+    assert plan["follower"]["required_switches"] == ["none"]
+
+
+def test_a_simulation_leaves_the_driving_to_your_own_follower(tmp_path):
+    assert "follower" not in simulate(tmp_path, "locator: {ros__parameters: {own_follower: true}}")
+
+
+def test_without_the_kobukis_messages_the_simulated_robot_needs_no_switches(tmp_path, monkeypatch):
+    monkeypatch.setattr(stage, "find_spec", lambda _: None)
+    assert simulate(tmp_path, "")["follower"]["required_switches"] == ["none"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gas_sensor: {ros__parameters: {port: /dev/ttyACM0}}", "its own Arduino"),
+        ("/**: {ros__parameters: {use_sim_time: false}}", "its own clock"),
+        (
+            "sampler: {ros__parameters: {sensor_heights: [1]}}\n"
+            "locator: {ros__parameters: {sensor_heights: [2]}}",
+            "differs between nodes",
+        ),
+    ],
+)
+def test_what_a_simulation_cannot_apply_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        simulate(tmp_path, text)
+
+
+@pytest.mark.parametrize(("name", "cure"), [("bound", "did you mean bounds"), ("speed_m_s", "config:=FILE")])
+def test_an_unknown_launch_argument_is_refused(name, cure):
+    with pytest.raises(InputError, match=f"no argument {name}; .*{cure}"):
+        check_arguments(["config", name], ["bounds", "config"])
+
+
+def test_the_switches_follow_a_kobuki_driver_into_its_namespace():
+    rules = dict(remappings({"velocity_topic": "/kobuki/commands/velocity", "cliff_topic": "edge"}))
+    assert (rules["events/bumper"], rules["events/cliff"]) == ("/kobuki/events/bumper", "edge")
+    assert remappings({"velocity_topic": "cmd_vel", "scan_topic": "scan"}) == [
+        ("commands/velocity", "cmd_vel")
+    ]
+
+
+def test_every_topic_that_comes_from_outside_has_a_launch_argument(graph):
+    rules = remappings({name: f"outside/{name}" for name in TOPICS})
+    words = [word for rule in rules for word in ("-r", ":=".join(rule))]
+    nodes = {"sampler": {}, "follower": {"use_nav2": True}, "locator": {"bounds": [0, 0, 0, 4, 4, 2]}}
+    for node, parameters in nodes.items():
+        graph.start(f"plume_locator.nodes.{node}", *words, use_sim_time=True, **parameters)
+
+    def topics(look_up):
+        return {name for node in nodes for name, _ in look_up(node, graph.namespace)}
+
+    def heard():
+        return topics(graph.probe.get_subscriber_names_and_types_by_node)
+
+    graph.wait_for(lambda: set(nodes) <= set(graph.probe.get_node_names()), "the nodes")
+    last_made = ("outside/anemometer_topic", "outside/core_topic", "wind")
+    graph.wait_for(
+        lambda: {f"{graph.namespace}/{name}" for name in last_made} <= heard(), "their subscriptions"
+    )
+    inputs = heard() - topics(graph.probe.get_publisher_names_and_types_by_node)
+    assert not [name for name in inputs if "/outside/" not in name]
