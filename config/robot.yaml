@@ -32,5 +32,8 @@
     robot_radius_m: 0.18
     source_radius_m: 0.15  # how wide a berth the estimated source gets
     stamped_velocity: false  # the Kobuki takes Twist
-    scan_mount: [0.0, 0.0, 0.0]  # x, y, yaw of the scanner; used only if TF does not know
+    # For a base that lacks some of the Kobuki's bumper, cliff and wheel_drop; or none:
+    # required_switches: [bumper]
+    # x, y and yaw of the scanner, if TF does not have them. Slamtec's usually face backwards:
+    # scan_mount: [0.0, 0.0, 3.1416]
     use_nav2: false

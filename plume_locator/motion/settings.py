@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from plume_common.errors import InputError
 from plume_common.settings import Settings, setting
 
 
@@ -24,10 +25,21 @@ class FollowerSettings(Settings):
     )
     stamped_velocity: bool = setting(False, "Publish TwistStamped. The Kobuki takes Twist.")
     base_frame: str = setting("", "The robot's frame in TF. Empty: the odometry's child frame.")
-    use_scan: bool = setting(True, "Avoid what `scan` shows, if anything publishes it.")
-    scan_mount: tuple[float, ...] = setting(
-        (0.0, 0.0, 0.0),
-        "Where TF does not say: the scanner's x (m), y (m) and yaw (rad) on the robot.",
-        length=3,
+    required_switches: tuple[str, ...] = setting(
+        ("bumper", "cliff", "wheel_drop"),
+        "The base's switches. The robot waits until something publishes the events of each.",
+        choices=("bumper", "cliff", "wheel_drop", "none"),
     )
-    use_nav2: bool = setting(False, "Let Nav2's `navigate_to_pose` action do the driving.")
+    use_scan: bool = setting(True, "Avoid what `scan` shows, if anything publishes it or it is remapped.")
+    scan_mount: tuple[float, ...] = setting(
+        (), "The scanner's x (m), y (m) and yaw (rad) on the robot. Needed where TF does not say."
+    )
+    use_map: bool = setting(True, "Avoid what `map` shows, if anything publishes it or it is remapped.")
+    use_nav2: bool = setting(False, "Let Nav2 steer, through `navigate_to_pose` and its `cmd_vel`.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.scan_mount) not in (0, 3):
+            raise InputError(
+                f"scan_mount is {list(self.scan_mount)}; give x, y and yaw, as in [0.1, 0, 3.14]"
+            )

@@ -16,7 +16,8 @@ from plume_locator.motion.steering import STOP, Command
 from plume_locator.nodes.convert import LATCHED, point, pose_stamped
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.nav2 import Nav2
-from plume_locator.nodes.surroundings import Surroundings, hear_switches
+from plume_locator.nodes.surroundings import Surroundings
+from plume_locator.nodes.switches import Switches
 from plume_locator.nodes.wiring import NEWEST, bounds_of, spin_briefly, wall_timer, xyz
 from plume_locator.placing.geometry import Transform, from_pose, seconds
 
@@ -25,6 +26,7 @@ _WATCH_PERIOD_S = 0.1
 #: After this many stop commands we fall silent, so that a joystick can have the robot.
 _STOPS_SENT = 5
 _PROBLEM_UNREMARKED_S = 3.0  # while the other nodes start
+_DISCOVERY_S = 1.0  # restarted in a search, it may hear of the waypoint before the scanner and the map
 _AT_REST = (SearchStatus.IDLE, SearchStatus.FINISHED)
 
 
@@ -35,9 +37,8 @@ class FollowerNode(ManagedNode):
         super().__init__("follower")
         self._settings = settings = self.declare_settings(FollowerSettings)
         self._health = Health(self, self._refresh_health)
-        self._follower = Follower(
-            settings, Nav2(self, self._goal_message).pilot if settings.use_nav2 else RoutePilot
-        )
+        self._nav2 = Nav2(self, self._goal_message) if settings.use_nav2 else None
+        self._follower = Follower(settings, self._nav2.pilot if self._nav2 else RoutePilot)
         self._surroundings = Surroundings(self, settings, self._follower, self._health)
         self._pose = PoseStamped()
         self._waypoint_stamp = Time()
@@ -54,10 +55,7 @@ class FollowerNode(ManagedNode):
         self.create_subscription(PoseStamped, "pose", self._on_pose, NEWEST)
         self.create_subscription(PoseStamped, "waypoint", self._on_waypoint, LATCHED)
         self.create_subscription(SearchStatus, "status", self._on_search_status, LATCHED)
-        if not hear_switches(self, self._on_switch):
-            self.get_logger().warning(
-                "bumpers and cliffs go unheard; on a Kobuki, install and source kobuki_ros_interfaces"
-            )
+        self._switches = Switches(self, settings.required_switches, self._on_switch)
         wall_timer(self, _WATCH_PERIOD_S, self._watch)
 
     def close(self) -> None:
@@ -72,8 +70,8 @@ class FollowerNode(ManagedNode):
             return
         self._pose, self._pose_heard_s = message, time.monotonic()
         self._surroundings.add_pose(t_s, message.header.frame_id, pose)
-        if self._wiring_problem:
-            self._act(self._follower.wait(self._wiring_problem))
+        if problem := self._wiring_problem or self._surroundings.problem():
+            self._act(self._follower.wait(problem))
             return
         locator_alive = self._pose_heard_s - self._status_heard_s < 3 * self._settings.stale_after_s
         may_move = locator_alive and self._search_state == SearchStatus.RUNNING and not self.finished.is_set()
@@ -88,7 +86,7 @@ class FollowerNode(ManagedNode):
     def _on_search_status(self, message: SearchStatus) -> None:
         self._status_heard_s = time.monotonic()
         before, self._search_state = self._search_state, message.state
-        self._follower.obstacles.set_bounds(bounds_of(message))
+        self._surroundings.set_bounds(bounds_of(message))
         self._follower.expect_source(xyz(message.position)[:2], message.radius95_m)
         if message.state == before:
             return
@@ -104,13 +102,18 @@ class FollowerNode(ManagedNode):
             self._publish_velocity(STOP)
         self._follower.set_switch(switch, active)
 
-    def _watch(self) -> None:
-        self._wiring_problem = self._surroundings.scan_problem()
-        if not (self._settings.use_nav2 or self._velocity.get_subscription_count()):
-            self._wiring_problem = (
+    def _check_wiring(self) -> str:
+        if time.monotonic() - self._started_s < _DISCOVERY_S:
+            return "starting"
+        if not self._velocity.get_subscription_count():
+            return (
                 f"nothing takes {self._velocity_type.__name__} on {self._velocity.topic_name}; "
                 "start the robot's driver, remap that topic, or change stamped_velocity"
             )
+        return self._switches.check() or (self._nav2.check(VELOCITY_TOPIC) if self._nav2 else "")
+
+    def _watch(self) -> None:
+        self._wiring_problem = self._check_wiring()
         if time.monotonic() - self._pose_heard_s > self._settings.stale_after_s:
             topic = self.resolve_topic_name("pose")
             self._act(self._follower.wait(f"no fresh pose on {topic}; check the odometry and the sampler"))

@@ -8,11 +8,13 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 
 from plume_locator.nodes.convert import BEST_EFFORT, optional_type
-from plume_locator.placing.geometry import Transform, from_transform, seconds
+from plume_locator.placing.geometry import IDENTITY, Transform, from_transform, seconds
 from plume_locator.placing.transform_tree import TransformTree
 
 TFMessage = optional_type("tf2_msgs.msg", "TFMessage")
 _STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+#: A localiser sends its link at least once per scan. Odometry drifts little in this time.
+STALE_AFTER_S = 5.0
 
 
 class Frames:
@@ -23,11 +25,12 @@ class Frames:
         self._tree = TransformTree()
         self._not_static: set[tuple[str, str]] = set()
         self._moving: Subscription | None = None
+        self._heard_s: dict[str, float] = {}  # by the child of each moving link
         if TFMessage:
             node.create_subscription(TFMessage, "/tf_static", partial(self._add, static=True), _STATIC_QOS)
 
     def lookup(self, target: str, source: str, t_s: float | None = None) -> Transform | None:
-        """The transform that takes points from `source` to `target`, or None if there is none yet."""
+        """The transform that takes points from `source` to `target`, or None if there is no fresh one."""
         fixed = self._tree.lookup(target, source, static_only=True)
         if fixed is None:
             self._not_static.add((target, source))
@@ -35,6 +38,7 @@ class Frames:
                 self._moving = self._node.create_subscription(
                     TFMessage, "/tf", partial(self._add, static=False), BEST_EFFORT
                 )
+            self._cut_stale_links()
             return self._tree.lookup(target, source, t_s)
         self._not_static.discard((target, source))
         if self._moving is not None and not self._not_static:
@@ -43,6 +47,22 @@ class Frames:
         return fixed
 
     def _add(self, message: Any, *, static: bool) -> None:
+        now_s = self._now_s()
         for link in message.transforms:
             t_s = None if static else seconds(link.header.stamp)
-            self._tree.add(link.header.frame_id, link.child_frame_id, t_s, from_transform(link.transform))
+            transform = from_transform(link.transform)
+            self._tree.add(link.header.frame_id, link.child_frame_id, t_s, transform)
+            if static:
+                self._heard_s.pop(link.child_frame_id, None)
+            elif transform.is_valid:
+                self._heard_s[link.child_frame_id] = now_s
+
+    def _cut_stale_links(self) -> None:
+        now_s = self._now_s()
+        for child, heard_s in list(self._heard_s.items()):
+            if abs(now_s - heard_s) > STALE_AFTER_S:
+                del self._heard_s[child]
+                self._tree.add(child, child, None, IDENTITY)  # its own parent, so it leads nowhere
+
+    def _now_s(self) -> float:
+        return self._node.get_clock().now().nanoseconds * 1e-9

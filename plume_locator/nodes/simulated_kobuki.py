@@ -13,7 +13,7 @@ from std_msgs.msg import Empty
 from plume_locator.motion.hazards import EVENT_SIDES, Side
 from plume_locator.motion.steering import STOP, Command, Pose
 from plume_locator.nodes.convert import optional_type, stamp
-from plume_locator.nodes.surroundings import KOBUKI_MESSAGES
+from plume_locator.nodes.switches import EVENTS, KOBUKI_MESSAGES
 from plume_locator.sim.furniture import BEAM_ANGLES_RAD, SCAN_LIMITS_M, SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
 
@@ -37,7 +37,11 @@ class SimulatedKobuki:
             self._scan = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
         self._bumper_event = optional_type(KOBUKI_MESSAGES, "BumperEvent")
         if self._bumper_event:
-            self._bumper = node.create_publisher(self._bumper_event, "events/bumper", 100)
+            # All that the driver has, though this floor has no edges.
+            self._events = {
+                kind: node.create_publisher(optional_type(KOBUKI_MESSAGES, name), f"events/{kind}", 100)
+                for kind, (name, _) in EVENTS.items()
+            }
         node.create_subscription(Twist, "commands/velocity", self._on_command, 10)
         node.create_subscription(Empty, "commands/reset_odometry", self._on_reset, 10)
 
@@ -48,7 +52,7 @@ class SimulatedKobuki:
         if self._bumper_event and self.robot.bumper != self._pressed:
             for side, pressed in ((self._pressed, 0), (self.robot.bumper, 1)):
                 if side is not None:
-                    self._bumper.publish(
+                    self._events["bumper"].publish(
                         self._bumper_event(bumper=EVENT_SIDES["bumper"].index(side), state=pressed)
                     )
             self._pressed = self.robot.bumper

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import asdict, replace
+from importlib.util import find_spec
 from typing import Any
 
 from plume_locator.core.conventions import corners
 from plume_locator.core.estimate import as_point
+from plume_locator.motion.hazards import KOBUKI_PACKAGE
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.scenario import START_WALL_GAP_M, Scenario, random_scenario
 
@@ -17,6 +19,8 @@ def staged_scenario(settings: SimulatorSettings) -> Scenario:
         scenario = replace(scenario, bounds=room, start_m=start_m)
     if settings.source_m:
         scenario = replace(scenario, source_m=as_point(settings.source_m))
+    if settings.sensor_heights:
+        scenario = replace(scenario, sensor_heights_m=settings.sensor_heights)
     if settings.wind_m_s:
         east, north = settings.wind_m_s
         air = replace(scenario.air, speed_m_s=math.hypot(east, north), direction_rad=math.atan2(north, east))
@@ -31,6 +35,8 @@ def graph_parameters(settings: SimulatorSettings) -> dict[str, dict[str, Any]]:
     mounts = {"sensor_heights": list(scenario.sensor_heights_m or ())}
     # Timeouts count wall time, and simulated time may stand still while a busy machine catches up.
     patience_s = 0.5 if settings.gazebo else 3.0
+    # Gazebo's robot has no switches, and ours cannot tell of them without the Kobuki's messages.
+    switches = {"required_switches": ["none"]} if settings.gazebo or not find_spec(KOBUKI_PACKAGE) else {}
     # ROS cannot tell the type of an empty list, so those are left to their defaults.
     own = {
         name: list(value) if isinstance(value, tuple) else value for name, value in asdict(settings).items()
@@ -45,5 +51,5 @@ def graph_parameters(settings: SimulatorSettings) -> dict[str, dict[str, Any]]:
             "bounds": [*scenario.bounds[0], *scenario.bounds[1]],
             "silence_timeout_s": 10.0,
         },
-        "follower": {**shared, "stale_after_s": patience_s},
+        "follower": {**shared, "stale_after_s": patience_s, **switches},
     }

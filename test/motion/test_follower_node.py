@@ -21,8 +21,15 @@ def link(parent, child, position_m, rotation):
     return message
 
 
+def switch_publisher(graph, kind):
+    from kobuki_ros_interfaces import msg
+
+    event = getattr(msg, f"{kind.title().replace('_', '')}Event")
+    return graph.publisher(event, f"events/{kind}", subscribers=0)
+
+
 class Rig:
-    def __init__(self, graph, **parameters):
+    def __init__(self, graph, *remappings, **parameters):
         from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
         from plume_interfaces.msg import DriveStatus, SearchStatus
 
@@ -30,7 +37,11 @@ class Rig:
 
         self.graph, self.t_s, self.pose, self.state = graph, 100.0, (0.0, 0.0, 0.0), "running"
         self.trace, self.each_step = [], lambda: None
-        self.process = graph.start("plume_locator.nodes.follower", **{"stale_after_s": 10, **parameters})
+        self.switches = {kind: switch_publisher(graph, kind) for kind in ("bumper", "cliff", "wheel_drop")}
+        rules = [word for rule in remappings for word in ("-r", rule)]
+        self.process = graph.start(
+            "plume_locator.nodes.follower", *rules, **{"stale_after_s": 10, **parameters}
+        )
         self.commands = graph.collect(
             TwistStamped if parameters.get("stamped_velocity") else Twist, "commands/velocity"
         )
@@ -95,6 +106,13 @@ class Rig:
         """Without a new pose."""
         self.graph.wait_for(lambda: self.command == (0, 0), "a stop command")
 
+    def stands_because(self, reason):
+        self.until(lambda: reason in self.reports[-1].detail and self.command == (0, 0))
+        place = self.pose
+        for _ in range(5):
+            self.step()
+        assert self.pose == place and self.reports[-1].state == "waiting"
+
     def closest_pass_m(self, places_m):
         return np.linalg.norm(np.array(self.trace)[:, None, :2] - places_m, axis=2).min()
 
@@ -118,11 +136,9 @@ def test_stops_when_the_pose_goes_stale_and_says_why(graph):
 
 
 def test_each_kobuki_event_stops_the_robot_before_the_next_pose(graph):
-    from kobuki_ros_interfaces.msg import BumperEvent, CliffEvent, WheelDropEvent
-
     rig = Rig(graph)
-    for topic, event in [("bumper", BumperEvent), ("cliff", CliffEvent), ("wheel_drop", WheelDropEvent)]:
-        publisher = graph.publisher(event, f"events/{topic}")
+    for publisher in rig.switches.values():
+        event = publisher.msg_type
         rig.under_way()
         publisher.publish(event(state=1))
         rig.wait_for_stop()
@@ -181,49 +197,176 @@ def test_goes_round_what_an_upside_down_scanner_and_a_map_in_another_frame_show(
     assert rig.closest_pass_m([(2, 0.15), (4, 0)]) > 0.3
 
 
-def test_will_not_drive_when_its_scanner_is_silent(graph):
-    from sensor_msgs.msg import LaserScan
+def test_waits_while_a_switch_has_no_publisher_and_learns_what_it_missed(graph):
+    from kobuki_ros_interfaces.msg import SensorState
 
-    rig = Rig(graph)
-    graph.publisher(LaserScan, "scan")
-    rig.until(lambda: "/scan; check the scanner" in rig.reports[-1].detail)
+    rig, state = Rig(graph), SensorState()
+    core = graph.publisher(SensorState, "sensors/core")
+    rig.each_step = lambda: core.publish(state)
+    rig.under_way()
+    graph.probe.destroy_publisher(rig.switches["cliff"])
+    rig.stands_because("/events/cliff; start the robot's driver")
+    state.cliff = SensorState.CLIFF_LEFT
+    switch_publisher(graph, "cliff")
+    rig.until(lambda: "left cliff sensor is still active" in rig.reports[-1].detail)
 
 
-def test_nav2_gets_safe_goals_which_a_pause_cancels_and_a_failure_drops(graph):
-    from nav2_msgs.action import NavigateToPose
-    from rclpy.action import ActionServer, CancelResponse
+def test_a_base_without_switches_drives_once_that_is_stated(graph):
+    elsewhere = [f"events/{kind}:=no/{kind}" for kind in ("bumper", "cliff", "wheel_drop")]
+    assert Rig(graph, *elsewhere, required_switches="none").under_way().reports[-1].state == "driving"
 
-    rig, goals = Rig(graph, use_nav2=True), []
-    rig.go_to(6.9, 0.0)
-    rig.until(lambda: "no navigate_to_pose server" in rig.reports[-1].detail)
-    endings = []
 
-    def end(goal):
-        getattr(goal, endings.pop())()
-        return NavigateToPose.Result()
+@pytest.mark.parametrize("topic", ["scan", "map"])
+def test_a_scan_or_map_that_the_user_named_must_come(graph, topic):
+    rig = Rig(graph, f"{topic}:=misspelt")
+    rig.go_to(4.0, 0.0)
+    rig.stands_because(f"nothing on {graph.namespace}/misspelt")
 
-    server = ActionServer(
-        graph.probe,
-        NavigateToPose,
-        "navigate_to_pose",
-        end,
-        handle_accepted_callback=goals.append,
-        cancel_callback=lambda _: CancelResponse.ACCEPT,
+
+class Scanner:
+    def __init__(self, rig):
+        from sensor_msgs.msg import LaserScan
+
+        self.ranges_m, self.frozen = [math.inf] * 90, False
+        self._rig, self._publisher = rig, rig.graph.publisher(LaserScan, "scan")
+        self._scan = LaserScan(angle_increment=math.tau / 90, range_min=0.1, range_max=8.0)
+        self._scan.header.frame_id = "laser"
+
+    def send(self):
+        from plume_locator.nodes.convert import stamp
+
+        self._scan.ranges = self.ranges_m
+        if not self.frozen:
+            self._scan.header.stamp = stamp(self._rig.t_s)
+        self._publisher.publish(self._scan)
+        self._rig.graph.spin(0.03)  # so that the robot is still under way when the scan gets old
+
+
+def test_waits_while_its_scanner_is_silent_blind_or_frozen(graph):
+    rig = Rig(graph, stale_after_s=0.3, scan_mount=[0.0, 0.0, 0.0], speed_m_s=0.1)
+    scanner = Scanner(rig)
+    rig.go_to(6.0, 0.0)
+    rig.stands_because("/scan; check the scanner")
+    rig.each_step = scanner.send
+    for fault, reason in [
+        ({"ranges_m": [math.nan, 0.0, 0.12, -math.inf]}, "no valid range"),
+        ({"frozen": True}, "repeats one scan"),
+    ]:
+        scanner.ranges_m, scanner.frozen = [math.inf] * 90, False
+        rig.until(lambda: rig.command[0] > 0)
+        vars(scanner).update(fault)
+        rig.stands_because(reason)
+
+
+def test_never_guesses_which_way_the_scanner_faces(graph):
+    from tf2_msgs.msg import TFMessage
+
+    from plume_locator.nodes.convert import LATCHED
+
+    rig = Rig(graph, base_frame="base")
+    rig.each_step = Scanner(rig).send
+    rig.stands_because("no TF from the scan's frame 'laser' to base")
+    mount = link("base", "laser", (0, 0, 0.2), (0, 0, 1, 0))
+    graph.publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[mount]))
+    rig.under_way()
+
+
+def test_waits_while_its_map_is_missing_broken_or_cannot_be_placed(graph):
+    from nav_msgs.msg import OccupancyGrid
+    from tf2_msgs.msg import TFMessage
+
+    from plume_locator.nodes.convert import LATCHED
+
+    rig, maps = Rig(graph), graph.publisher(OccupancyGrid, "map", LATCHED)
+    rig.go_to(4.0, 0.0)
+    rig.stands_because("/map; publish the map")
+    grid = OccupancyGrid(data=[0])
+    grid.header.frame_id, grid.info.width, grid.info.height = "map", 1, 1
+    maps.publish(grid)
+    rig.stands_because("resolution")
+    grid.info.resolution = 0.1
+    maps.publish(grid)
+    rig.stands_because("no fresh TF from map to odom")
+    moving = graph.publisher(TFMessage, "/tf")
+    rig.each_step = lambda: moving.publish(
+        TFMessage(transforms=[link("map", "odom", (0, 0, 0), (0, 0, 0, 1))])
     )
-    rig.until(lambda: goals)
-    assert goals[0].request.pose.pose.position.x == pytest.approx(6.72, abs=0.01)
-    rig.state = "paused"
-    rig.until(lambda: goals[0].is_cancel_requested)
-    rig.state = "running"
-    rig.until(lambda: len(goals) == 2)
-    endings.append("abort")
-    goals[1].execute()
+    rig.until(lambda: rig.command[0] > 0.2)
+    rig.each_step = lambda: graph.spin(0.1)  # the localiser dies
+    rig.stands_because("no fresh TF from map to odom")
+
+
+class StandInNav2:
+    """Keeps asking for `command` whatever becomes of its goals, which the test ends."""
+
+    def __init__(self, rig, stamped=False):
+        from geometry_msgs.msg import Twist, TwistStamped
+        from nav2_msgs.action import NavigateToPose
+        from rclpy.action import ActionServer, CancelResponse
+
+        self.goals, self.twist = [], Twist()
+        self._result = NavigateToPose.Result()
+        self.server = ActionServer(
+            rig.graph.probe,
+            NavigateToPose,
+            "navigate_to_pose",
+            lambda goal: self._ending(goal) or self._result,
+            handle_accepted_callback=self.goals.append,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+        output = rig.graph.publisher(TwistStamped if stamped else Twist, "cmd_vel", subscribers=0)
+        rig.each_step = lambda: output.publish(TwistStamped(twist=self.twist) if stamped else self.twist)
+
+    def end(self, how, error_code=0):
+        self._ending, self._result.error_code = lambda goal: getattr(goal, how)(), error_code
+        self.goals[-1].execute()
+
+
+def test_nav2_gets_safe_goals_and_only_a_barred_way_drops_a_waypoint(graph):
+    rig = Rig(graph, use_nav2=True)
+    rig.go_to(6.9, 0.0)
+    rig.stands_because("no navigate_to_pose server")
+    nav2 = StandInNav2(rig)
+    rig.until(lambda: nav2.goals)
+    assert nav2.goals[0].request.pose.pose.position.x == pytest.approx(6.72, abs=0.01)
+    for error_code in (0, 202):  # it has no pose; it has lost TF
+        count = len(nav2.goals)
+        nav2.end("abort", error_code)
+        rig.stands_because("see that it has the robot's pose")
+        rig.until(lambda count=count: len(nav2.goals) > count)
+    assert "unreachable" not in [report.state for report in rig.reports]
+    nav2.end("abort", 208)  # no path
     rig.until(lambda: rig.reports[-1].state == "unreachable")
     rig.go_to(0.2, 0.0)
-    rig.until(lambda: len(goals) == 3)
-    assert goals[2].request.pose.pose.position.x == pytest.approx(0.4), "Nav2 would count 0.2 m as reached"
-    endings.append("succeed")
-    goals[2].execute()
+    rig.until(lambda: len(nav2.goals) == 4)
+    assert nav2.goals[3].request.pose.pose.position.x == pytest.approx(0.4), "Nav2 counts 0.2 m as reached"
+    nav2.end("succeed")
     rig.until(lambda: rig.reports[-1].state == "arrived")
-    assert rig.pose == (0, 0, 0)
-    server.destroy()
+    nav2.server.destroy()
+
+
+@pytest.mark.parametrize("stamped", [False, True])
+def test_the_limits_and_stops_hold_though_nav2_drives_on(graph, stamped):
+    rig = Rig(graph, use_nav2=True)
+    nav2 = StandInNav2(rig, stamped)
+    nav2.twist.linear.x = 0.6
+    rig.under_way()
+    rig.state = "paused"
+    rig.until(lambda: nav2.goals[-1].is_cancel_requested and rig.command == (0, 0))
+    rig.state, rig.pose = "running", (6.0, 0.0, 0.0)  # near the bounds
+    rig.until(lambda: rig.pose[0] > 6.5 and rig.command[0] < 0.01)
+    assert rig.pose[0] < 7 - 0.18 and max(command.linear.x for command in rig.commands) <= 0.3
+    nav2.server.destroy()
+
+
+@pytest.mark.parametrize("same_topic", [False, True])
+def test_waits_while_nav2_could_drive_the_base_directly(graph, same_topic):
+    import rclpy
+    from geometry_msgs.msg import Twist
+
+    rig = Rig(graph, *["cmd_vel:=commands/velocity"] * same_topic, use_nav2=True)
+    name = "renamed" if same_topic else "collision_monitor"
+    monitor = rclpy.create_node(name, namespace=graph.namespace, context=graph.context)
+    monitor.create_publisher(Twist, "commands/velocity", 1)
+    rig.stands_because("Nav2 drives the base directly")
+    monitor.destroy_node()

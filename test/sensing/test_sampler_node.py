@@ -115,7 +115,8 @@ def test_olfaction_topics_are_placed_through_tf_in_the_map(graph):
     robot.until(lambda: "TF has no transform from odom to map" in node.output, pose)
     assert not robot.poses
     moving = graph.publisher(TFMessage, "/tf")
-    robot.until(lambda: moving.publish(link("map", "odom", 10.0, 0.0)) or robot.poses, pose)
+    graph.probe.create_timer(0.1, lambda: moving.publish(link("map", "odom", 10.0, 0.0)))
+    robot.until(lambda: robot.poses, pose)
 
     nose, reading = graph.publisher(GasSensor, "nose"), GasSensor(raw=2500.0, raw_units=GasSensor.UNITS_PPB)
     reading.header.frame_id = "nose_link"
