@@ -16,6 +16,7 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log import journal, parking
+from plume_locator.recording.log.format import read_header, read_records
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, log_folder
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import Search
@@ -82,6 +83,21 @@ def test_a_version_1_log_still_opens():
     assert recording.readings.saturated.tolist() == [False, False, True, False]
     assert (recording.bounds, recording.notes) == (BOUNDS, [])
     assert recording.steps[0].estimate.radius95 == 2.5
+
+
+def test_every_field_and_record_of_a_version_1_log_is_read():
+    assert read_header(VERSION_1) == replace(MISSION, strategy="posterior")
+    _, second, step, wind, _, _, *last = read_records(VERSION_1)
+    assert (second, wind) == ((100, (1, 2, 0.9), 0.25, 1, False), (101, (0.25, 0)))
+    assert (step.t_s, step.waypoint, step.regions.tolist()) == (100, (1.5, 2, 0), [[1, 2, 0.5]])
+    assert (step.estimate.position, step.estimate.status) == ((2.5, 2, 1), "searching")
+    np.testing.assert_array_equal(step.estimate.covariance, 0.8 * np.eye(3))
+    assert last == [((2, 2, 0), 0.4), (103, "paused", {}), ("cancelled",)]
+
+
+def test_a_header_may_lack_newer_fields_and_hold_unknown_ones(tmp_path):
+    (tmp_path / "log.jsonl").write_text(VERSION_1.read_text().replace('"strategy"', '"from_a_later_release"'))
+    assert read_header(tmp_path / "log.jsonl") == MISSION
 
 
 @pytest.mark.parametrize(

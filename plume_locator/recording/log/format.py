@@ -75,7 +75,9 @@ def read_header(path: Path) -> MissionHeader:
         if header["format"] != FORMAT:
             raise ValueError
         if header["version"] <= VERSION:
-            return MissionHeader(*(header[name] for name in MissionHeader.__dataclass_fields__))
+            # A field that is newer than the log takes its default.
+            known = header.keys() & MissionHeader.__dataclass_fields__
+            return MissionHeader(**{name: header[name] for name in known})
     except (ValueError, KeyError, TypeError):
         raise InputError(
             "does not start like a mission log; give a .jsonl file that the locator wrote"
