@@ -11,7 +11,6 @@ import yaml
 from rclpy.executors import SingleThreadedExecutor
 
 PATIENCE_S = 90
-ASK_AGAIN_S = 30
 _graph_numbers = itertools.count()
 
 
@@ -33,6 +32,7 @@ class Graph:
         self.folder = folder
         self.namespace = f"/test{next(_graph_numbers)}"
         self.processes = []
+        self._clients = {}
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context)
         self.probe = rclpy.create_node("probe", namespace=self.namespace, context=self.context)
@@ -78,20 +78,18 @@ class Graph:
         self.wait_for(lambda: publisher.get_subscription_count() >= subscribers, f"a subscriber to {topic}")
         return publisher
 
+    def client(self, service_type, name):
+        """Make it before killing a node: to a new client, a dead node's service looks ready for a while."""
+        if name not in self._clients:
+            self._clients[name] = self.probe.create_client(service_type, name)
+        return self._clients[name]
+
     def call(self, service_type, name, request):
-        client = self.probe.create_client(service_type, name)
+        client = self.client(service_type, name)
         self.wait_for(client.service_is_ready, f"the service {name}")
-        futures, started_s = [], time.monotonic()
-
-        def answered():
-            # A killed node's service looks ready for a while, and swallows the request.
-            if time.monotonic() - started_s >= ASK_AGAIN_S * len(futures):
-                futures.append(client.call_async(request))
-            return any(future.done() for future in futures)
-
-        self.wait_for(answered, f"a reply from {name}")
-        self.probe.destroy_client(client)
-        return next(future.result() for future in futures if future.done())
+        reply = client.call_async(request)
+        self.wait_for(reply.done, f"a reply from {name}")
+        return reply.result()
 
     def wait_for(self, condition, what="a condition", timeout_s=PATIENCE_S):
         deadline = time.monotonic() + timeout_s

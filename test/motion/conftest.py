@@ -10,6 +10,7 @@ class Lab:
     def __init__(self, graph, remappings=(), locator=None, **world):
         from nav_msgs.msg import Odometry
         from plume_interfaces.msg import DriveStatus, SearchStatus
+        from std_srvs.srv import Trigger
 
         from plume_locator.nodes.convert import LATCHED
         from plume_locator.sim.graph_settings import SimulatorSettings
@@ -20,10 +21,11 @@ class Lab:
         settings = SimulatorSettings(port=str(graph.folder / "port"), real_time_factor=4, **world)
         self.parameters = graph_parameters(settings)
         self.parameters["locator"].update({"silence_timeout_s": 3, "time_budget_s": 1e5, **(locator or {})})
-        self.parameters["follower"].update(stale_after_s=1)
+        self.parameters["follower"].update(stale_after_s=1, speed_m_s=0.25)  # under 1 m once the locator dies
         self.statuses = graph.collect(SearchStatus, "status", LATCHED)
         self.reports = graph.collect(DriveStatus, "drive_status")
         self.truth = graph.collect(Odometry, "ground_truth")
+        graph.client(Trigger, "stop")
         self.processes = {}
         for name in self.parameters:
             self.start(name, *(remappings if name == "simulator" else ()))

@@ -35,14 +35,6 @@ def test_survives_an_unplugged_board_and_each_node_being_killed(graph, lab):
         lab.processes[name].kill()
         lab.wait_until_stopped()
         lab.start(name)
-        if name == "locator":
-            graph.wait_for(
-                lambda: (
-                    "searching" in lab.processes["locator"].output
-                    or "paused" in lab.processes["locator"].output
-                )
-            )
-            lab.call("resume")  # in case the robot got far while the locator was gone
         lab.wait_until_searching()
         assert lab.statuses[-1].waypoints >= waypoints
 
@@ -115,7 +107,7 @@ def test_survives_bad_odometry_and_a_clock_turned_back(graph, lab):
     graph.spin(0.5)
     assert math.dist(lab.place_m, (lab.reports[-1].position.x, lab.reports[-1].position.y)) < 0.2
 
-    lab.call("resume")
+    lab.call("resume")  # from the pause above; no fault so far has needed it
     lab.wait_until_searching()
     driver.fault = "frozen"
     lab.wait_for_state("paused", "odometry does not follow")
