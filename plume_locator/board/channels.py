@@ -4,17 +4,17 @@ import itertools
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from plume_locator.board.labels import Meaning, read_label
+from plume_locator.board.columns import ListColumns
+from plume_locator.board.labels import Meaning, read_label, species_rank
 from plume_locator.board.lines import Field, Line, Skip
 from plume_locator.board.settings import UNITS, GasSensorSettings
 
 _LINES_REMEMBERED = 48
 _REPEATS_TO_TRUST = 5
 _MOST_VOLTS_OVER_SUPPLY = 1.1
-_CLOCK_HEADING = re.compile(r"(t|time|timestamp|ms|millis|seconds|index|sample)([ _(\[].*)?", re.IGNORECASE)
+_MOST_LINES_BETWEEN = 3
 
 
 class Shape(NamedTuple):
@@ -26,9 +26,16 @@ class Shape(NamedTuple):
     is_known: bool
 
     @property
-    def rank(self) -> tuple[bool, bool, int]:
+    def rank(self) -> tuple[bool, bool, bool, int, int]:
         """Lower is better. A value with no unit is most likely counts."""
-        return (self.style != "firmware", not self.is_known, UNITS.index(self.unit or "counts"))
+        unit = UNITS.index(self.unit or "counts")
+        return (
+            self.style != "firmware",
+            not self.is_known,
+            self.style == "list",
+            unit,
+            species_rank(self.labels[0]),
+        )
 
 
 class Values(NamedTuple):
@@ -42,22 +49,30 @@ class ChannelFinder:
         #: The channels being read, in order, and the style of their lines.
         self.labels: tuple[str, ...] = ()
         self.style = ""
+        self.states_unit = False
         #: Why the last ambiguous line was so, with the cure.
         self.ambiguity = ""
+        #: What `channels` could be set to, going by the last line that had numbers.
+        self.choices: list[str] = []
         self._settings = settings
         self._wanted = [name.casefold() for name in settings.channels]
         self._shapes: deque[Shape] = deque(maxlen=_LINES_REMEMBERED)
         self._first_values: deque[float] = deque(maxlen=_REPEATS_TO_TRUST)
         self._gathered: dict[str, Field] = {}
         self._guessed_unit = self._last_hint = ""
-        self._clock_columns = 0  # the width of the lists whose first column is a clock
+        self._columns = ListColumns(settings.full_scale_counts)
+        self._awaited: list[Shape] = []
 
     def read(self, line: Line) -> Values | Skip | None:
         """None while a reading that is spread over several lines is incomplete."""
+        named = self._columns.named(line)
+        self.choices = [field.label for field in named.fields]
         fields, is_known = self._gas_fields(line)
         if not fields:
             return Skip.AMBIGUOUS if self._wanted and not self.labels else Skip.OTHER_VALUES
-        shape = Shape(line.style, tuple(field.label for field in fields), _unit_of(fields[0]), is_known)
+        shape = _shape(line, fields, is_known)
+        if self._awaited and shape.rank > self._awaited.pop().rank:
+            return Skip.OTHER_VALUES
         self._remember(shape)
         chosen = self._choose_shapes()
         if shape not in chosen:
@@ -70,22 +85,30 @@ class ChannelFinder:
         if not all(label in self._gathered for label in labels):
             return (Skip.AMBIGUOUS if self._wanted else Skip.FRAGMENT) if is_repeat else None
         fields, self._gathered = [self._gathered[label] for label in labels], {}
-        return self._values(fields, shape, line)
+        return self._values(fields, shape, named)
 
     def read_heading(self, text: str) -> None:
-        """Learn from a line such as "time,left,right" that the first column is not gas."""
-        cells = re.split(r"[,;\t]", text.strip())
-        if len(cells) > 1 and _CLOCK_HEADING.fullmatch(cells[0].strip()):
-            self._clock_columns = len(cells)
+        self._columns.read_heading(text)
+
+    def read_fragment(self, line: Line) -> None:
+        """A line that may have lost its start still shows that worse lines should wait for its like."""
+        fields, is_known = self._gas_fields(line)
+        if fields and line.style == "labelled" and not self._wanted:
+            self._awaited = [_shape(line, fields, is_known)] * _MOST_LINES_BETWEEN
 
     def _values(self, fields: list[Field], shape: Shape, line: Line) -> Values | Skip:
         raw = tuple(field.value for field in fields)
         if not all(map(math.isfinite, raw)):
             return Skip.NOT_A_NUMBER
-        if not self._wanted and shape.style == "list" and len({field.has_decimals for field in fields}) > 1:
-            self.ambiguity = "it mixes whole numbers and decimals; set channels to the gas columns, as ['1']"
+        if not self._wanted and line.width and len({field.has_decimals for field in fields}) > 1:
+            whole = [
+                f.label for f in fields if not f.has_decimals and f.value <= self._settings.full_scale_counts
+            ]
+            example = f", as {whole[:1]}" if whole else ""
+            self.ambiguity = f"it mixes whole numbers and decimals; set channels to the gas columns{example}"
             return Skip.AMBIGUOUS
         self.labels, self.style = tuple(field.label for field in fields), shape.style
+        self.states_unit = shape.unit is not None
         clocks = (field.value for field in line.fields if read_label(field.label)[0] is Meaning.BOARD_MS)
         board_ms = next(filter(math.isfinite, clocks), line.board_ms)
         return Values(raw, "counts" if shape.style == "firmware" else self._unit(fields, shape), board_ms)
@@ -93,32 +116,24 @@ class ChannelFinder:
     def _gas_fields(self, line: Line) -> tuple[list[Field], bool]:
         """The line's best candidates, and whether we are sure that they are gas."""
         if self._wanted:
-            found = ", ".join(field.label for field in line.fields)
-            self.ambiguity = f"channels names a value that it lacks; choose from: {found}"
-            return [field for field in line.fields if field.label.casefold() in self._wanted], True
-        if line.style in ("firmware", "list"):
-            return line.fields[1:] if self._starts_with_clock(line) else line.fields, True
+            self.ambiguity = f"channels names a value that it lacks; choose from: {', '.join(self.choices)}"
+            by_label = {f.label: f for f in (*line.fields, *self._columns.named(line).fields)}
+            return [field for label, field in by_label.items() if label.casefold() in self._wanted], True
+        known_clocks = len(self._columns.clocks)
+        line = self._columns.named(self._columns.without_clocks(line))
+        if len(self._columns.clocks) > known_clocks:
+            self._shapes.clear()
+        if line.style == "firmware":
+            return line.fields, True
+        usable = [field for field in line.fields if field.unit != "other"]
         for meaning in (Meaning.GAS, Meaning.UNKNOWN):
-            fields = [f for f in line.fields if read_label(f.label)[0] is meaning and f.unit != "other"]
-            if fields:
-                best = min(UNITS.index(_unit_of(field) or "counts") for field in fields)
-                is_known = meaning is Meaning.GAS and line.style != "tagged"  # "Sensor 1" may be a heading
-                return [f for f in fields if (_unit_of(f) or "counts") == UNITS[best]], is_known
+            if fields := [field for field in usable if read_label(field.label)[0] is meaning]:
+                ranks = [(UNITS.index(_unit_of(f) or "counts"), species_rank(f.label)) for f in fields]
+                fields = [field for field, rank in zip(fields, ranks, strict=True) if rank == min(ranks)]
+                is_gas = meaning is Meaning.GAS or bool(species_rank(fields[0].label) and _unit_of(fields[0]))
+                # A tagged line such as "Sensor 1" may be a heading.
+                return fields, line.style == "list" or (is_gas and line.style != "tagged")
         return [], False
-
-    def _starts_with_clock(self, line: Line) -> bool:
-        """A first column that has climbed past the ADC's range alone, in equal steps, is a clock."""
-        if line.style != "list" or len(line.fields) < 2:
-            return False
-        first, *others = (field.value for field in line.fields)
-        self._first_values.append(first)
-        if first > self._settings.full_scale_counts >= max(others) and counts_up(self._first_values):
-            if not self._clock_columns:
-                self._shapes.clear()
-            self._clock_columns = len(line.fields)
-        elif sum(b < a for a, b in itertools.pairwise(self._first_values)) > 1:
-            self._clock_columns = 0  # a reset falls once; this is a sensor on a wider ADC
-        return len(line.fields) == self._clock_columns
 
     def _remember(self, shape: Shape) -> None:
         self._shapes.append(shape)
@@ -135,6 +150,7 @@ class ChannelFinder:
         chosen = [min(regulars, key=lambda shape: shape.rank)]
         for shape in regulars:
             is_sibling = (shape.style, shape.unit) == (chosen[0].style, chosen[0].unit)
+            is_sibling &= bool(self._wanted) or shape.rank == chosen[0].rank  # not another gas of one sensor
             is_new = not any(label in other.labels for other in chosen for label in shape.labels)
             # A banner comes once, so a line must come again before it counts as a channel of its own.
             if is_sibling and is_new and (counts[shape] > 1 or self._wanted):
@@ -172,10 +188,12 @@ class ChannelFinder:
         return self._guessed_unit or "counts"
 
 
-def counts_up(values: Iterable[float]) -> bool:
-    """Whether they rise in equal steps, as a clock does."""
-    steps = [b - a for a, b in itertools.pairwise(values)]
-    return len(steps) > 1 and 0 < max(steps) < 1.2 * min(steps)
+def _shape(line: Line, fields: list[Field], is_known: bool) -> Shape:
+    """A concentration outranks bare numbers even under a label that has yet to prove itself."""
+    unit = _unit_of(fields[0])
+    return Shape(
+        line.style, tuple(field.label for field in fields), unit, is_known or unit in ("ppm", "mg/L")
+    )
 
 
 def _unit_of(field: Field) -> str | None:

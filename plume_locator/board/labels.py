@@ -30,8 +30,17 @@ _OTHER = re.compile(
     r"temp\w*|hum\w*|rh|press\w*|t|time\w*|uptime|micros|us|sec\w*|count|counter|seq|id|index|rs|ro|rl|ratio|"
     r"resist\w*|bac|thresh\w*|limit|digital|dout|state|status|alarm|led|(?:pre)?(?:warm|heat)\w*|calib\w*|wait\w*|"
     r"start\w*|ready|init\w*|remain\w*|base\w*|offset|supply|vcc|ref|vref|bat\w*|baud\w*|rate|bits|resolution|"
-    r"pin|ver\w*|range|min|max|dist\w*"
+    r"pin|date|day|year|month|hours?|minutes?|ver\w*|range|min|max|dist\w*"
 )
+#: A sketch may work several of these out from one sensor. Only the earliest here is read.
+_SPECIES = "lpg propane butane methane smoke co2 co h2 hydrogen benzene hexane toluene acetone nh3 nh4"
+
+
+@lru_cache(maxsize=256)
+def species_rank(label: str) -> int:
+    """From 1, for a label that names a gas other than alcohol; else 0."""
+    words = re.findall(r"[a-z]+\d?", label.lower())
+    return next((rank for rank, name in enumerate(_SPECIES.split(), 1) if name in words), 0)
 
 
 @lru_cache(maxsize=256)

@@ -24,6 +24,12 @@ _MORE_VALUES = rf"(?P<more>(?:[,;\t] *{_NUMBER}(?=\s*(?:[,;\t]|$)))*)"
 _LABELLED = re.compile(rf"(?P<label>[^\W\d][^:=,;|\t]*?)\s*[:=]\s*{_VALUE}{_MORE_VALUES}", re.IGNORECASE)
 _UNIT_ONLY = re.compile(rf"(?:^|[,;|\t])\s*{_VALUE}\s*(?=$|[,;|\t])", re.IGNORECASE)
 _TAGGED = re.compile(rf"(?P<label>[^\W\d][\w -]*?)[,;\t ]+(?P<values>{_NUMBER}(?:[,;\t ]+{_NUMBER})*)")
+_DATE = r"\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d\d(?:\d\d)?"
+_CLOCK = r"\d+:\d\d?:\d\d?(?:[.:]\d+)?(?: ?[AP]M|Z|[-+]\d\d:\d\d)?|(?<!:)\d\d?:\d\d(?=[,;\t ])"
+_STAMP = re.compile(
+    rf"(?<![\w.])[\[(]?(?:(?:(?:{_DATE})[ T])?(?:{_CLOCK})|{_DATE})[\])]?(?: -?>| - |:(?= ))?"
+)
+_PLX_DAQ_WORD = re.compile(r"DATA|DATE|TIMER?")  # the spreadsheet fills these in
 _LIBRARY_TABLE = re.compile(rf"\|\s*({_NUMBER})\s*\|\s*v = ADC")  # MQSensorsLib's serialDebug
 
 
@@ -51,6 +57,7 @@ class Line(NamedTuple):
     style: str  # "firmware", "list", "labelled", "tagged" or "JSON"
     fields: list[Field]
     board_ms: float | None = None
+    width: int = 0  # of a list, with the cells that are not numbers
 
 
 def format_line(board_ms: int, counts: Sequence[int]) -> bytes:
@@ -74,11 +81,38 @@ def parse_line(line: bytes) -> Line | Skip:
     if re.search(r'[{}"]', text):
         return _parse_json(text)
     if match := _LIST.fullmatch(text) or _LIBRARY_TABLE.match(text):
-        return Line("list", _columns(re.findall(_NUMBER, match[1], re.IGNORECASE)))
+        numbers = re.findall(_NUMBER, match[1], re.IGNORECASE)
+        return Line("list", _columns(numbers), width=len(numbers))
+    masked, text = _STAMP.sub("@", text), _STAMP.sub("", text).strip(" ,;\t")
+    if row := _stamped_list(masked):
+        return row
     if match := _TAGGED.fullmatch(text):
         return Line("tagged", _named(match["label"], match["values"]))
-    fields = list(_labelled_fields(text))
-    return Line("labelled", fields) if fields else Skip.TEXT
+    if fields := list(_labelled_fields(text)):
+        return Line("labelled", fields)
+    return _worded_list(masked) or Skip.TEXT
+
+
+def _stamped_list(text: str) -> Line | None:
+    """Numbers beside nothing but dates and times, which are @ by now, or PLX-DAQ's words for those."""
+    cells = re.split(r" *[,;|\t] *| +", re.sub(r",AUTOSCROLL_\d+$", "", text).rstrip(",; \t"))
+    fields = _columns(cells)
+    words = [cell for cell in cells if not _is_number(cell) and cell not in ("", "@")]
+    is_plain = not words or (text.startswith("DATA,") and all(map(_PLX_DAQ_WORD.fullmatch, words)))
+    return Line("list", fields, width=len(cells)) if fields and is_plain else None
+
+
+def _worded_list(text: str) -> Line | None:
+    """As "287,301,OK", or as "T,22.5,MQ3,287", where each word labels a number."""
+    cells = re.split(r" *[,;|\t] *", text.rstrip(",; \t"))
+    named = [cell for cell in cells if cell != "@"]
+    if len(named) > 2 and [*map(_is_number, named)] == [False, True] * (len(named) // 2):
+        return Line("tagged", [_field(*pair) for pair in zip(named[::2], named[1::2], strict=True)])
+    return Line("tagged", fields, width=len(cells)) if (fields := _columns(cells)) else None
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(_NUMBER, cell, re.IGNORECASE))
 
 
 def _checksum(body: bytes) -> int:
@@ -90,8 +124,8 @@ def _field(label: str, number: str, unit: str | None = None) -> Field:
     return Field(label, value, unit and UNIT_WORDS.get(unit.lower(), "other"), "." in number)
 
 
-def _columns(numbers: list[str]) -> list[Field]:
-    return [_field(str(column), number) for column, number in enumerate(numbers, 1)]
+def _columns(cells: list[str]) -> list[Field]:
+    return [_field(str(column), cell) for column, cell in enumerate(cells, 1) if _is_number(cell)]
 
 
 def _named(label: str, values: str, unit: str | None = None) -> list[Field]:

@@ -13,7 +13,8 @@ from plume_locator.board.calibration import (
     for_channels,
     resistance_from_share,
 )
-from plume_locator.board.channels import ChannelFinder, Values, counts_up
+from plume_locator.board.channels import ChannelFinder, Values
+from plume_locator.board.columns import counts_up
 from plume_locator.board.lines import LONGEST_LINE_BYTES, Skip, parse_line
 from plume_locator.board.settings import GasSensorSettings
 from plume_locator.board.timing import BoardClock, WarmUp
@@ -53,9 +54,10 @@ class GasStream:
         self.clock.forget_offset()
         self._unfinished = b""
         self._at_first_line = True
+        self._lone_label = b""
         self._junk_bytes = 0
         self._outcomes: deque[Skip | None] = deque(maxlen=_OUTCOMES_KEPT)
-        self._last_skipped = ""
+        self._last_skipped = self._last_out_of_range = ""
         self._out_of_range: deque[Values] = deque(maxlen=_FEWEST_TO_JUDGE)
         self._recent: deque[GasReading] = deque(maxlen=_OUTCOMES_KEPT)
         self._uptime_s = 0.0
@@ -101,10 +103,10 @@ class GasStream:
         if self._junk_bytes >= _JUNK_BYTES_TO_JUDGE and outcomes[Skip.JUNK] >= len(self._outcomes) / 2:
             return wrong_baud
         if len(self._outcomes) == _OUTCOMES_KEPT:
-            return (
-                f"no gas value in lines such as {self._last_skipped!r}; "
-                "set channels to its label, or upload firmware/mq3_stream"
-            )
+            cure = "make the sketch print its readings, or upload firmware/mq3_stream"
+            if self.channels.choices:
+                cure = f"set channels to the gas among {self.channels.choices}, or upload firmware/mq3_stream"
+            return f"no gas value in lines such as {self._last_skipped!r}; {cure}"
         return None
 
     def sensor_problems(self) -> dict[int, str]:
@@ -132,11 +134,15 @@ class GasStream:
         if not line.strip():
             return None
         parsed = parse_line(line)
+        if self._lone_label and not isinstance(parsed, Skip) and parsed.width == 1:
+            parsed = parse_line(line := self._lone_label + line)  # println where print was meant
+        self._lone_label = line if parsed is Skip.TEXT and line.rstrip().endswith((b":", b"=")) else b""
         if isinstance(parsed, Skip):
             outcome: Values | Skip | None = parsed
             self.channels.read_heading(line.decode(errors="replace"))
         elif is_first and parsed.style not in ("firmware", "JSON"):
             outcome = Skip.FRAGMENT  # the tail of "287,301" is a good line too
+            self.channels.read_fragment(parsed)
         else:
             outcome = self.channels.read(parsed)
         if isinstance(outcome, Values):
@@ -146,6 +152,7 @@ class GasStream:
                 self._junk_bytes = 0
                 return outcome
             self._out_of_range.append(outcome)
+            self._last_out_of_range = line.decode(errors="replace")[:80]
             outcome = Skip.OUT_OF_RANGE
         if outcome is not None:
             self._outcomes.append(outcome)
@@ -164,12 +171,18 @@ class GasStream:
         highest = sorted(max(values.raw) for values in self._out_of_range)[len(self._out_of_range) // 2]
         unit = self._out_of_range[-1].unit
         bits = next((bits for bits in _ADC_WIDTHS if highest < 2**bits), 0)
+        labels, last = self.channels.labels, self._out_of_range[-1].raw
+        fitting = [
+            name for name, value in zip(labels, last, strict=False) if 0 <= value <= self._highest_value(unit)
+        ]
+        choose = f"; if that is no sensor, set channels to the gas among {fitting}" if fitting else ""
         if unit == "counts" and bits > self._settings.adc_bits:
             return (
                 f"a reading of {highest:g} does not fit a {self._settings.adc_bits}-bit ADC; "
-                f"set adc_bits to {bits}, or to whatever the board has"
+                f"set adc_bits to {bits}, or to whatever the board has{choose}"
             )
-        return f"{self._last_skipped!r} is out of range as {unit}; correct unit, supply_v or channels"
+        cure = "correct supply_v, or the sketch" if self.channels.states_unit else "correct unit or supply_v"
+        return f"{self._last_out_of_range!r} is out of range as {unit}; {cure}{choose}"
 
     def _restart_warm_up(self) -> None:
         self._warm_up = WarmUp(self._settings.warm_up_s, self._settings.warm_up_limit_s)

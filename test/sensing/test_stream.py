@@ -339,3 +339,100 @@ def test_one_damaged_board_time_does_not_derail_the_stamps():
 def test_stamps_follow_a_board_whose_clock_runs_fast():
     readings = feed(new_stream(), [format_line(round(100.5 * step), [40]) for step in range(3000)])
     assert readings[-1].t_s == pytest.approx(100 + 299.9, abs=0.02)
+
+
+LEVELS = [200, 207, 231, 268, 254, 222, 209, 204] * 4
+
+
+def printed(*forms):
+    return [
+        form.format(v=v, w=v + 20, n=n, ms=40_000 + 500 * n) for n, v in enumerate(LEVELS) for form in forms
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "form"),
+    [
+        (["CLEARDATA", "LABEL,Time,Timer,low,high", "RESETTIMER"], "DATA,TIME,TIMER,{v},{w}"),
+        ([], "DATA,DATE,TIME,{v},{w},AUTOSCROLL_20"),
+        (["LABEL,Time,millis,Temp,MQ3 A,MQ3 B"], "DATA,TIME,{ms},21.50,{v},{w}"),
+        (["Date,humidity,left,right"], "06/05/2025,48,{v},{w}"),
+        ([], "2025-05-06 09:57:{n:02},{v},{w}"),
+        ([], "2025/5/6;9:57:{n};{v};{w}"),
+        ([], "6.5.2025 9:57:{n:02} PM {v} {w}"),
+        ([], "{v}\t{w}\t2025-05-06T09:57:{n:02}.120Z"),
+        ([], "09:57:{n:02}.120 -> {v},{w}"),
+        ([], "[09:57:{n:02}] left: {v} right: {w}"),
+        ([], "Date: 06/05/2025, Time: 09:57:{n:02}, left: {v}, right: {w}"),
+    ],
+)
+def test_dates_and_spreadsheet_words_among_the_numbers_are_passed_over(start, form):
+    assert raws(new_stream(), start + printed(form)) == [(v, v + 20) for v in LEVELS]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{v},{w},OK",
+        "node-a;09:57:{n:02};{v};{w}",
+        "T,21.5,left,{v},right,{w}",
+        "{v},{w},{ms}",
+        "1746525420,{v},{w}",
+    ],
+)
+def test_other_fields_among_the_numbers_are_passed_over_once_they_have_shown_themselves(form):
+    found = raws(new_stream(), printed(form))
+    assert len(found) >= len(LEVELS) - 4
+    assert found == [(v, v + 20) for v in LEVELS[-len(found) :]]
+
+
+@pytest.mark.parametrize(
+    "cycle",
+    [
+        ["LPG:{v}.00ppm  CO:-1800.00ppm", "0.00", "TIME MILLIS: {ms}"],
+        ["LPG: {v} ppm", "CO: 3 ppm", "Smoke: 12 ppm", "1"],
+        ["Gas: {v}", "0"],
+        ["Sensor: {v}", "21.50", "48.00"],
+        ["Nase: {v} ppm", "0.00"],
+        ["Temp: 21.5", "{v}"],
+        ["Temperature:", "21.50", "Gas = ", "{v}"],
+    ],
+)
+@pytest.mark.parametrize("trusts_first_line", [True, False])
+def test_a_bare_number_between_labelled_lines_is_gas_only_if_they_are_not(cycle, trusts_first_line):
+    found = raws(new_stream() if trusts_first_line else GasStream(GasSensorSettings()), printed(*cycle))
+    assert len(found) >= len(LEVELS) - 5
+    assert found == [(v,) for v in LEVELS[-len(found) :]]
+
+
+@pytest.mark.parametrize(
+    ("start", "form", "name"),
+    [
+        ([], "Heater: {v}", "Heater"),
+        ([], "1.25,{v}", "2"),
+        ([], "DATA,TIME,21.50,{v}", "4"),
+        ([], "2025,5,6,{v}", "4"),
+        ([], "{v},-67", "1"),
+        (["LABEL,Time,Nase,Spannung"], "DATA,TIME,{v},1.25", "Nase"),
+    ],
+)
+def test_the_channel_that_a_message_offers_can_be_read(start, form, name):
+    stream = new_stream()
+    assert raws(stream, start + printed(form)) == []
+    assert repr(name) in stream.line_problem().partition("set channels")[2]
+    assert raws(new_stream(channels=[name]), start + printed(form)) == [(v,) for v in LEVELS]
+
+
+def test_no_channel_is_offered_where_there_is_none():
+    stream = new_stream()
+    feed(stream, ["Sober"] * 25)
+    assert "channels" not in stream.line_problem()
+
+
+@given(
+    st.datetimes(), st.sampled_from(["%F %T", "%T", "%d.%m.%y", "%x %I:%M:%S %p"]), counts_lists, st.data()
+)
+def test_a_date_in_any_column_changes_no_reading(when, form, counts, data):
+    cells = [*map(str, counts)]
+    cells.insert(data.draw(st.integers(0, len(cells))), when.replace(year=2024).strftime(form))
+    assert raws(new_stream(), [data.draw(st.sampled_from(",;\t")).join(cells)]) == [tuple(counts)]
