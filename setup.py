@@ -7,7 +7,14 @@ PYTHON_PACKAGES = (PACKAGE, "seg_nodes", "swarm_fcm", "plume_common")
 SHARED_FILES = {"launch": "*.launch.py", "config": "*.*", "worlds": "*.*", "firmware/mq3_stream": "*.ino"}
 PLUME_NODES = ("gas_sensor", "sampler", "locator", "follower", "simulator", "replay")
 SEGMENTATION_NODES = ("image_segmenter", "cloud_segmenter", "mesh_segmenter")
-SEGMENTATION = ["scikit-image>=0.22", "imageio>=2.31", "pillow>=10", "trimesh>=4.4", "pypcd4>=1.1"]
+SEGMENTATION = [
+    "scikit-image>=0.22",
+    "imageio>=2.31",
+    "pillow>=10",
+    "trimesh>=4.4",
+    "pypcd4>=1.1",
+    "laspy[lazrs]>=2.5",
+]
 
 setup(
     name=PACKAGE,
@@ -34,6 +41,7 @@ setup(
         "pyserial>=3.5",
         "pyyaml>=6",
         "rosbags>=0.11",
+        "backports.zstd>=1; python_version < '3.14'",
         "jinja2>=3.1",
         "tqdm>=4.66",
     ],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,20 +63,24 @@ def _parse_header(header: str) -> tuple[list[_Element], bool]:
             elements.append(_Element(words[1], int(words[2]), []))
         elif words[0] == "property":
             length_type = dtype(words[2]) if words[1] == "list" else None
-            elements[-1].properties.append((words[-1], length_type, dtype(words[-2])))
+            elements[-1].properties.append((words[-1].lower(), length_type, dtype(words[-2])))
     return [element for element in elements if element.size], encoding == "ascii"
 
 
 def _read_text(elements: list[_Element], body: bytes) -> Iterator[tuple[str, Rows]]:
-    """A row is a line. Some writers put more on it than they declare."""
-    lines = filter(bytes.strip, body.splitlines())
+    """A row starts a line. Some writers put more on it than they declare, and some spread it over several."""
+    lines = list(filter(bytes.strip, body.splitlines()))
     for element in elements:
-        texts = list(islice(lines, element.size))
-        bounds = 8 * np.cumsum([0, *(len(text.split()) for text in texts)])
+        firsts = accumulate(len(line.split()) for line in lines[: len(element.properties)])
+        span = next((n for n, values in enumerate(firsts, 1) if values >= len(element.properties)), 1)
+        texts, lines = lines[: span * element.size], lines[span * element.size :]
+        bounds = 8 * np.cumsum([0, *(len(text.split()) for text in texts)])[::span]
+        if len(bounds) <= element.size:
+            raise ValueError(f"{len(bounds) - 1:,} of {element.size:,} rows")
         doubles = np.array(b" ".join(texts).split(), dtype=np.float64).tobytes()
         rows, ends = _read_rows(element, doubles, bounds[:-1])
-        if len(texts) < element.size or (ends > bounds[1:]).any():
-            raise ValueError(f"too few values for {element.size:,} of {element.name}")
+        if (ends > bounds[1:]).any():
+            raise ValueError(f"a {element.name} lacks a value")
         yield element.name, rows
 
 

@@ -14,6 +14,7 @@ from plume_common.errors import InputError
 from plume_common.files import written_whole
 from seg_nodes.cloud.records import coordinate_type, labelled_records
 from seg_nodes.cloud.sampling import check_point_count
+from seg_nodes.mesh.formats.text import parse_obj_vertices
 from seg_nodes.palette import label_colours
 from seg_nodes.ply import colour_columns, format_ply, parse_ply, vertices_of
 
@@ -60,15 +61,11 @@ def _read_pcd(path: Path) -> np.ndarray:
         end = re.search(rb"^DATA[^\n]*\n", start, re.MULTILINE)
         if not end:
             raise InputError("there is no PCD header; check that the name's ending fits the file")
-        lines = start[: end.end()].decode("utf-8-sig", "replace").splitlines()
-        # pypcd4 accepts only version 0.7, though older headers differ just by what they leave out.
-        header = MetaData.parse_header([line for line in lines if not line.startswith("VERSION")])
+        header = MetaData.parse_header(_plain_pcd_header(start[: end.end()].decode("utf-8-sig", "replace")))
         check_point_count(header.points)
-        names = header.build_dtype().names or ()
-        if not set("xyz") <= set(names):
-            raise InputError(f"the fields are {', '.join(header.fields)}; a cloud needs x, y and z")
         file.seek(end.end())
         if header.data == "ascii" and header.points:  # pypcd4 wants exactly one space between values
+            names = header.build_dtype().names or ()
             points = np.loadtxt(file, usecols=[names.index(axis) for axis in "xyz"], ndmin=2)
         else:
             whole: Any = io.BytesIO(header.compose_header().encode() + file.read())
@@ -78,6 +75,42 @@ def _read_pcd(path: Path) -> np.ndarray:
         raise ValueError(f"{len(points):,} of {header.points:,} points")
     organised = header.height > 1 and header.height * header.width == len(points)
     return points.reshape(header.height, header.width, 3) if organised else points
+
+
+def _plain_pcd_header(text: str) -> list[str]:
+    """As pypcd4 wants it: nothing left out, no empty or repeated field, and no version but its own."""
+    said = {words[0].upper(): words[1:] for words in map(str.split, text.lower().splitlines()) if words}
+    names = said["FIELDS"]
+    if not set("xyz") <= set(names):
+        raise InputError(f"the fields are {', '.join(names)}; a cloud needs x, y and z")
+    names = [name if name in ("x", "y", "z") else f"other{n}" for n, name in enumerate(names)]
+    fields = zip(names, said["SIZE"], said["TYPE"], said.get("COUNT", ["1"] * len(names)), strict=True)
+    columns = zip(*((name, size, kind.upper(), n) for name, size, kind, n in fields if int(n)), strict=True)
+    width, height = int((said.get("WIDTH") or said["POINTS"])[0]), int(said.get("HEIGHT", "1")[0])
+    count = said["POINTS"][0] if "POINTS" in said else width * height
+    lines = [
+        " ".join([key, *row]) for key, row in zip(("FIELDS", "SIZE", "TYPE", "COUNT"), columns, strict=True)
+    ]
+    return [*lines, f"WIDTH {width}", f"HEIGHT {height}", f"POINTS {count}", f"DATA {said['DATA'][0]}"]
+
+
+def _read_las(path: Path) -> np.ndarray:
+    import laspy
+
+    try:
+        with laspy.open(path) as file:
+            count = file.header.point_count
+            check_point_count(count)
+            points = file.read().xyz
+    except laspy.LaspyException as error:
+        raise ValueError(error) from None
+    if len(points) != count:
+        raise ValueError(f"{len(points):,} of {count:,} points")
+    return points
+
+
+def _read_obj(path: Path) -> np.ndarray:
+    return parse_obj_vertices(path.read_bytes())
 
 
 def _read_ply(path: Path) -> np.ndarray:
@@ -124,6 +157,9 @@ def _write_csv(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
 _READERS: dict[str, Callable[..., Any]] = {
     ".pcd": _read_pcd,
     ".ply": _read_ply,
+    ".las": _read_las,
+    ".laz": _read_las,
+    ".obj": _read_obj,
     **dict.fromkeys((".xyz", ".csv", ".tsv", ".txt", ".asc", ".pts"), _read_text),
 }
 _WRITERS: dict[str, Callable[..., Any]] = {".ply": _write_ply, ".pcd": _write_pcd, ".csv": _write_csv}

@@ -12,6 +12,7 @@ from seg_nodes.cloud.sampling import check_point_count
 
 _AXIS_NAME = re.compile(r"(?:.*[._ ])?([xyz])(?:[\W_]+(\w+))?\W*", re.IGNORECASE)
 _EMPTY_ROW_OR_COMMENT = re.compile(r'\n(?:[ \t,;"]*|#(?![A-Z/0]+[!?]|N/A).*)(?=\n)')  # #REF! is a cell
+_SCAN_SIZE = re.compile(r"\n[ \t]*\d+[ \t]*(?=\n)")
 
 
 def read_text(path: Path) -> np.ndarray:
@@ -24,6 +25,8 @@ def read_text(path: Path) -> np.ndarray:
         )
     columns = _named_columns(table.names, table.width) if table.names else list(range(min(table.width, 4)))
     rows = table.body.split("\n", table.first_row)[-1]
+    if path.suffix.lower() == ".pts":  # each scan starts with its number of points
+        rows = _SCAN_SIZE.sub("", f"{rows}\n")
     cells = table._replace(body=_EMPTY_ROW_OR_COMMENT.sub("", f"\n{rows}\n")[1:]).cells(columns)
     is_numbered = len(columns) > 3 and len(cells) > 2 and _counts_rows(cells[0])
     axes = [cells[column] for column in columns[is_numbered:][:3]]

@@ -12,7 +12,7 @@ _INDICES = ("objective", "partition_coefficient", "partition_entropy", "xie_beni
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="IN", help="A PCD, PLY, XYZ or CSV file.")
+    parser.add_argument("input", type=Path, metavar="IN", help="A PCD, PLY, LAS, LAZ, OBJ, XYZ or CSV file.")
     parser.add_argument(
         "-o",
         "--output",

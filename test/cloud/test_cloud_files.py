@@ -1,6 +1,7 @@
 import json
 
 import imageio.v3 as iio
+import laspy
 import numpy as np
 import pytest
 import trimesh
@@ -19,6 +20,12 @@ POINTS = [[1.5, 2, -3], [4, 5.25, 6], [7, 8, 90]]
 PCD = "VERSION .5\nFIELDS i x y z\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH 3\nPOINTS 3\nDATA "
 PLY = "ply\nformat ascii 1.0\nelement vertex 3\n"
 PLY += "property float x\nproperty float y\nproperty float z\nend_header\n"
+COLOURED = PLY.replace(
+    "end_header", "".join(f"property uchar {c}\n" for c in ("red", "green", "blue")) + "end_header"
+)
+PADDED = (
+    "FIELDS _ x y z _ ring _\nSIZE 1 4 4 4 1 2 1\nTYPE U F F F U U U\nCOUNT 0 1 1 1 2 1 0\nWIDTH 3\nDATA "
+)
 
 
 def saved(folder, name, content):
@@ -40,6 +47,31 @@ def saved(folder, name, content):
         ("spaced.txt", "x (mm) y (mm) z (mm)\n1.5 2 -3\n4 5.25 6\n7 8 90\n"),
         ("old.pcd", PCD + "ascii\r\n0 1.5  2 -3 \r\n0 4 5.25\t6\r\n0 7 8 90\r\n"),
         ("text.ply", PLY + "1.5 2 -3\n4 5.25 6\n7 8 90\n"),
+        ("realsense.ply", COLOURED + "1.5 2 -3 \n9 9 9 \n4 5.25 6 \n9 9 9 \n7 8 90 \n9 9 9 \n"),
+        (
+            "blender.ply",
+            PLY.replace("end_h", "element face 0\nelement edge 1\nproperty int vertex1\nend_h")
+            + "1.5 2 -3 255\n4 5.25 6 255\n7 8 90 255\n0\n",
+        ),
+        (
+            "pdal.ply",
+            PLY.replace("ascii", "binary_little_endian")
+            .replace("float z", "float Z")
+            .replace("float", "float64")
+            .encode()
+            + np.array(POINTS, "<f8").tobytes(),
+        ),
+        ("pdal.pcd", PCD.replace("i x y z", "Intensity X Y Z") + "ascii\n0 1.5 2 -3\n0 4 5.25 6\n0 7 8 90\n"),
+        (
+            "padded.pcd",
+            (PADDED + "binary\n").encode() + np.c_[POINTS, [0] * 3].astype("<f4").tobytes() + bytes(99),
+        ),
+        ("padded_text.pcd", PADDED + "ascii\n1.5 2 -3 0 0 1\n4 5.25 6 0 0 1\n7 8 90 0 0 1\n"),
+        ("scans.pts", "1\r\n1.5 2 -3 -120 9 9 9\r\n0\r\n2 \r\n4 5.25 6 -80 9 9 9\r\n7 8 90 0 9 9 9"),
+        (
+            "points.obj",
+            "# Blender\no scan\nv 1.5 2 -3 1 0 0\nvn 0 0 1\nv 4 5.25 6 1 0 0\nv\t7 8 90\np 1 2 3\n",
+        ),
         ("big.ply", PLY.replace("ascii", "binary_big_endian").encode() + np.array(POINTS, ">f4").tobytes()),
     ],
 )
@@ -61,7 +93,7 @@ def test_every_pcd_encoding_is_read(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.las", "", "not a known kind of cloud file"),
+        ("a.e57", "", "not a known kind of cloud file"),
         ("a.xyz", "", "no row starts with three numbers"),
         ("a.xyz", "1 2 3\n4 five 6\n", "y of point 2 is 'five'"),
         ("a.csv", "x,y,z\n#DIV/0!,2,3\n4,5,6\n", "x of point 1 is '#DIV/0!'"),
@@ -73,6 +105,8 @@ def test_every_pcd_encoding_is_read(tmp_path, encoding):
         ("a.pcd", PCD + "binary_compressed\nabc", "cut short or damaged"),
         ("a.pcd", PCD.replace("x y z", "a b c") + "ascii\n", "needs x, y and z"),
         ("a.pcd", PCD.replace("POINTS 3", "POINTS 20000000") + "binary\n", "over the limit"),
+        ("a.las", "LASF", "cut short or damaged"),
+        ("a.ply", COLOURED + "1 2 3\n4 5 6\n7 8 9\n", "cut short or damaged"),
         ("a.ply", "solid", "no PLY header"),
         ("a.ply", PLY + "1 2 3\n", "cut short or damaged"),
     ],
@@ -143,3 +177,36 @@ def test_the_preview_shows_the_near_side_in_front_and_the_far_side_from_behind(s
         colour = label_colours(np.array(label))
         np.testing.assert_allclose(pixel / pixel.max(), colour / colour.max(), atol=0.02)
     assert (render_preview(points, labels - 2) == 255).all()
+
+
+@pytest.mark.parametrize("name", ["a.las", "a.LAZ"])
+def test_las_keeps_its_map_coordinates(tmp_path, name):
+    points = np.tile(POINTS, (500, 1)) + np.array([571_000, 5_540_000, 0])
+    cloud = laspy.create(point_format=6, file_version="1.4")
+    cloud.header.offsets, cloud.header.scales = points[0], [0.001] * 3
+    cloud.x, cloud.y, cloud.z = points.T
+    cloud.write(path := tmp_path / name)
+    np.testing.assert_allclose(read_cloud(path), points, rtol=0, atol=1e-6)
+    for cut in (30, 31):
+        with pytest.raises(InputError, match="cut short or damaged"):
+            read_cloud(saved(tmp_path, f"cut_{name}", path.read_bytes()[:-cut]))
+
+
+@given(
+    st.sampled_from(
+        [("a.pcd", PADDED + "ascii\n"), ("a.ply", COLOURED), ("a.pts", "3\n"), ("a.csv", "x y z\n")]
+    ),
+    st.integers(0, 200),
+    st.text("0123456789 .-\nxe#", max_size=4),
+)
+def test_a_mangled_file_gives_points_or_a_one_line_message(tmp_path_factory, file, place, typed):
+    text = file[1] + "1 2 3 4 5 6\n" * 3
+    place %= len(text)
+    try:
+        points = read_cloud(
+            saved(tmp_path_factory.getbasetemp(), file[0], text[:place] + typed + text[place + 1 :])
+        )
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert points.shape[-1] == 3

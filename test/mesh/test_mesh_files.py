@@ -35,6 +35,10 @@ FILES = {
     "groups.obj": OBJ.encode(),
     "text.ply": (PLY_HEADER.format("ascii") + ROWS).replace("\n", "\r\n").encode(),
     "undeclared.ply": (PLY_HEADER.format("ascii") + ROWS.replace("\n", " 9 9\n")).encode(),
+    "realsense.ply": (
+        PLY_HEADER.format("ascii").replace("element face", "property uchar red\nelement face")
+        + ROWS.replace("\n", " \n\t9\n", 5)
+    ).encode(),
     "little.ply": binary_ply("binary_little_endian", "<"),
     "big.ply": binary_ply("binary_big_endian", ">"),
 }

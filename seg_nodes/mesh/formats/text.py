@@ -41,6 +41,10 @@ def parse_off(content: bytes) -> Polygons:
     return Polygons(_vertices(lines[:n_vertices]), np.array(corners, np.int64), np.array(sizes, np.int64))
 
 
+def parse_obj_vertices(content: bytes) -> np.ndarray:
+    return _vertices(re.findall(r"^[ \t]*v[ \t](.*)", _text(content).replace("\r", "\n"), re.MULTILINE))
+
+
 def parse_obj(content: bytes) -> Polygons:
     vertices: list[str] = []
     corners, sizes, vertices_so_far = [], [], []
