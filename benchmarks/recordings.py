@@ -11,7 +11,8 @@ import pandas as pd
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from plume_locator.core.estimate import Estimate
-from plume_locator.recording.bags.file import SAMPLES, known_types
+from plume_locator.recording.bags.file import SAMPLES
+from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.report import write_report

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,7 +15,11 @@ MAX_COLUMNS = 2000
 SEARCHED_LINES = 200
 _SPACES = r"\s+"
 _SEPARATORS = (";", "\t", "|", ",", _SPACES)
-_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+#: Also with a hemisphere's letter, or a date or clock time.
+_NUMBER = re.compile(
+    r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)|\d+\.\d{4,}[NSEW]|([-./\d]+[ T])?\d+:\d+:[\d.]+Z?",
+    re.IGNORECASE,
+)
 _NOT_A_NAME = re.compile(r"[-+−.(]?\d|(nan|n/a|-?inf)?$", re.IGNORECASE)
 
 
@@ -46,17 +51,28 @@ class Table(NamedTuple):
         return cells.set_axis(sorted(columns), axis="columns").set_axis(cells.index + self.first_line)
 
 
-def find_table(text: str, score: Callable[[list[str]], int]) -> Table | None:
+def find_table(text: str, score: Callable[[list[str]], int], fewest_columns: int = 3) -> Table | None:
     """The header is the line whose names score highest, above 0. Without one, rows start with the numbers."""
-    lines = text[:2_000_000].split("\n")[:SEARCHED_LINES]
-    rows = [index for index, line in enumerate(lines) if _row_separator(line)]
+    lines = text[:2_000_000].split("\n", SEARCHED_LINES)[:SEARCHED_LINES]
+
+    def next_row(start: int) -> int | None:
+        return next((n for n in range(start, len(lines)) if row_separator(n)), None)
+
+    @cache
+    def row_separator(index: int) -> str:
+        return _row_separator(lines[index], fewest_columns)
+
     headers = []
     for index, line in enumerate(lines):
-        row = next((row for row in rows if row > index), None)
+        if not re.search(r"[^\W\d]", line):
+            continue
+        row = next_row(index + 1)
         for separator, names in _splits(line.lstrip("#%").removeprefix("//")):
             worded = [name[:200] for name in names if not _NOT_A_NAME.match(name)]
+            if len(worded) < fewest_columns or (row_separator(index) and _numbers_in(names) >= len(worded)):
+                continue
             # A title is not separated as the rows are.
-            if len(worded) >= 3 and (row is None or len(_split(lines[row], separator)) >= 3):
+            if row is None or len(_split(lines[row], separator)) >= fewest_columns:
                 rank = score(worded), separator != _SPACES, -(row or index + 1), index
                 headers.append((rank, separator, names))
     if headers and max(headers)[0][0]:
@@ -65,8 +81,9 @@ def find_table(text: str, score: Callable[[list[str]], int]) -> Table | None:
         units = _split("".join(lines[start : start + 1]), separator)
         if any(units) and len(units) <= len(names) and not any(u and _NOT_A_NAME.match(u) for u in units):
             names, start = list(map(_with_unit, names, units + [""] * len(names))), start + 1
-    elif rows:
-        points, names, index, start, row, separator = 0, [], 0, 0, rows[0], _row_separator(lines[rows[0]])
+    elif (first := next_row(0)) is not None:
+        points, names, index, start, row = 0, [], 0, 0, first
+        separator = row_separator(row)
     else:
         return None
     width = len(_split("".join(lines[row : row + 1]).rstrip(" \t,;"), separator))
@@ -101,11 +118,15 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
-def _row_separator(line: str) -> str:
-    """Empty unless the line holds three numbers and is neither comment nor prose."""
+def _row_separator(line: str, fewest_numbers: int) -> str:
+    """Empty unless the line holds that many numbers and is neither comment nor prose."""
     for separator, cells in _splits(line):
         is_prose = separator == _SPACES and not all(map(_NOT_A_NAME.match, cells[:3]))
-        if _numbers_in(cells) >= 3 and not is_prose and not re.match(r"#(?![A-Z/0]+[!?]|N/A)", line):
+        if (
+            _numbers_in(cells) >= fewest_numbers
+            and not is_prose
+            and not re.match(r"#(?![A-Z/0]+[!?]|N/A)", line)
+        ):
             return separator
     return ""
 

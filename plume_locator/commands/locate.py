@@ -1,4 +1,4 @@
-"""Locate the source from a table, a mission log or a bag."""
+"""Locate the source from tables, a mission log or bags."""
 
 import argparse
 from pathlib import Path
@@ -9,7 +9,9 @@ from plume_locator.recording.settings import RecordingSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument(
+        "files", type=Path, nargs="+", metavar="FILE", help="Several are parts of one recording."
+    )
     output.add_output_arguments(parser)
     parser.add_argument(
         "--bounds",
@@ -22,20 +24,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from plume_locator.recording.response import refuse_if_gas_is_upside_down
     from plume_locator.search.locate import locate
 
     output.check_output_arguments(arguments)
-    recording = output.open_recording(arguments.file, arguments)
+    recording = output.open_recording(arguments.files, arguments)
     bounds = (arguments.bounds[:3], arguments.bounds[3:]) if arguments.bounds else recording.bounds
     estimate = locate(recording.readings, bounds)
-    output.print_result(estimate, arguments.json, readings=len(recording.readings))
+    if estimate.status == "no_gas" and recording.unsigned_gas:
+        refuse_if_gas_is_upside_down(
+            recording.readings,
+            recording.unsigned_gas,
+            lambda turned: locate(turned, bounds).status != "no_gas",
+        )
+    degrees = recording.origin.degrees(estimate.position) if recording.origin else {}
+    output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)
     output.save_report(
         arguments,
         recording.readings,
         estimate,
         steps=recording.steps,
         bounds=bounds,
-        title=arguments.file.name,
+        title=", ".join(file.name for file in arguments.files),
         notes=recording.notes,
         sensor_names=recording.sensor_names,
     )

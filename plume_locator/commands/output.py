@@ -30,12 +30,12 @@ def check_output_arguments(arguments: argparse.Namespace) -> None:
         check_report_path(arguments.report)
 
 
-def open_recording(path: Path, arguments: argparse.Namespace) -> "Recording":
+def open_recording(paths: list[Path], arguments: argparse.Namespace) -> "Recording":
     from plume_common.settings import from_flags
     from plume_locator.recording.load import load_recording
     from plume_locator.recording.settings import RecordingSettings
 
-    recording = load_recording(path, from_flags(arguments, RecordingSettings))
+    recording = load_recording(paths, from_flags(arguments, RecordingSettings))
     for note in recording.notes:
         print(note, file=sys.stderr)
     return recording
@@ -51,7 +51,7 @@ def save_report(arguments: argparse.Namespace, *contents: Any, **details: Any) -
 
 
 def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> None:
-    """Everything in `more` goes into the JSON; `elapsed_s`, `truth` and `error_m` are also said in words."""
+    """Everything in `more` goes into the JSON; time, truth, error and degrees are also said in words."""
     if as_json:
         print(json.dumps({**estimate.as_dict(), **more}))
         return
@@ -59,6 +59,8 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
     print(f"Status:   {estimate.status}{_MEANINGS[estimate.status]}{after}")
     if estimate.status != "no_gas":
         print(f"Estimate: {_metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
+        if "latitude" in more:
+            print(f"Place:    latitude {more['latitude']:.7f}, longitude {more['longitude']:.7f}")
         if "truth" in more:
             print(f"Truth:    {_metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
 

@@ -19,6 +19,7 @@ from plume_locator.core.stream import Wind
 from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, optional_type, point, pose_stamped, stamp
 from plume_locator.nodes.frames import Frames
 from plume_locator.nodes.health import ERROR, Health
+from plume_locator.nodes.wiring import wall_timer
 from plume_locator.placing import odometry_memory
 from plume_locator.placing.geometry import Transform, from_pose, seconds
 from plume_locator.placing.odometry import Fix
@@ -27,6 +28,7 @@ from plume_locator.placing.settings import SamplerSettings
 from plume_locator.recording import messages
 
 _POSE_PERIOD_S = 0.035  # every other message of a 50 Hz driver
+_TYPE_SEARCH_PERIOD_S = 0.2
 _EVENT_WARNINGS = {
     "odometry jumps": "the odometry was reset or jumped; carrying on from the last good pose",
     "invalid poses": "the odometry holds NaN or no orientation; those poses are left out. Check its driver",
@@ -70,20 +72,35 @@ class SamplerNode(ManagedNode):
             heard = self._health.watch("gas", "start gas_sensor, and see what it reports", patience_s=10)
             self.create_subscription(Gas, "gas", partial(self._on_gas, heard, "gas", 0), 100)
             return
-        gas_sensor = optional_type("olfaction_msgs.msg", "GasSensor")
-        if gas_sensor is None:
-            raise InputError("gas_topics needs olfaction_msgs; build it in this workspace and source it")
         if len(topics) > mounts:
             raise InputError(f"gas_topics names {len(topics)} sensors; give sensor_heights as many heights")
-        for sensor, topic in enumerate(topics):
-            heard = self._health.watch(topic, "start that sensor, or correct gas_topics", patience_s=10)
-            self.create_subscription(
-                gas_sensor, topic, partial(self._on_gas, heard, topic, sensor), BEST_EFFORT
-            )
+        cure = "start that sensor, or correct gas_topics"
+        self._untyped = {topic: self._health.watch(topic, cure, patience_s=10) for topic in topics}
+        wall_timer(self, _TYPE_SEARCH_PERIOD_S, self._subscribe_by_type)
+
+    def _subscribe_by_type(self) -> None:
+        """Only its publisher knows what type a topic has."""
+        for topic, heard in list(self._untyped.items()):
+            for publisher in self.get_publishers_info_by_topic(self.resolve_topic_name(topic))[:1]:
+                kind = publisher.topic_type
+                package, _, name = kind.partition("/msg/")
+                if kind not in messages.GAS_KINDS:
+                    problem = (
+                        "publish a Gas, GasSensor, GasSensorArray or std_msgs number, or correct gas_topics"
+                    )
+                elif message_type := optional_type(f"{package}.msg", name):
+                    on_gas = partial(self._on_gas, heard, topic, self._settings.gas_topics.index(topic))
+                    self.create_subscription(message_type, topic, on_gas, BEST_EFFORT)
+                    del self._untyped[topic]
+                    problem = None
+                else:
+                    problem = f"build {package} in this workspace and source it"
+                self._health.report(f"type {topic}", problem and f"{topic} carries {kind}; {problem}", ERROR)
 
     def _time_s(self, message: Any) -> float:
-        """The message's stamp, or the present if its publisher leaves that empty."""
-        return seconds(message.header.stamp) or self.get_clock().now().nanoseconds * 1e-9
+        """The message's stamp, or the present if it has none."""
+        stamp_s = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
+        return stamp_s or self.get_clock().now().nanoseconds * 1e-9
 
     def _on_odometry(self, message: Odometry) -> None:
         self._heard_odometry()
@@ -104,9 +121,16 @@ class SamplerNode(ManagedNode):
 
     def _on_gas(self, heard: Callable[[], None], topic: str, sensor: int, message: Any) -> None:
         heard()
-        if isinstance(message, Gas):
-            channels, mounts = len(message.ppm), len(self._settings.sensor_heights)
-            text = f"gas has {channels} channel(s) and sensor_heights {mounts}; give one height per channel"
+        channels, mounts = messages.sensor_count(message), len(self._settings.sensor_heights)
+        if len(self._settings.gas_topics) > 1:
+            text = f"{topic} has {channels} sensors and is left out; name only that topic in gas_topics"
+            self._health.report(f"channels {sensor}", text if channels > 1 else None, ERROR)
+            if channels > 1:
+                return
+        elif channels > 1 or isinstance(message, Gas):
+            text = (
+                f"{topic} has {channels} channel(s) and sensor_heights {mounts}; give one height per channel"
+            )
             self._health.report("channels", text if channels != mounts else None)
         t_s, last = self._time_s(message), self._sampler.odometry.last
         self._gas_ahead_s = t_s - last.t_s if last and not getattr(message, "warming_up", False) else 0.0

@@ -16,7 +16,7 @@ from plume_locator.placing.transform_tree import TransformTree
 _POSES_KEPT = 1500  # 30 s at 50 Hz
 _MOST_WAITING = 2000
 # Between poses further apart than this the path is unknown, unless the robot stood still.
-_LONGEST_GAP_S, _STILL_M, _STILL_RAD = 1.1, 0.05, 0.1
+LONGEST_GAP_S, _STILL_M, _STILL_RAD = 1.1, 0.05, 0.1
 _SAME_TIME_S = 1e-6
 _VELOCITY_SPAN_S = 0.2
 _FIXED_FRAMES = ("map", "world")
@@ -151,7 +151,7 @@ class Sampler:
         if abs(t_s - end_s) <= _SAME_TIME_S:
             return True
         return start_s <= t_s and (
-            end_s - start_s <= _LONGEST_GAP_S or start.is_near(end, _STILL_M, _STILL_RAD)
+            end_s - start_s <= LONGEST_GAP_S or start.is_near(end, _STILL_M, _STILL_RAD)
         )
 
     def _place_gas(

@@ -41,7 +41,7 @@ class SamplerSettings(MountSettings):
         1.0, "An odometry step 0.1 m longer than this speed allows is a jump.", unit="m/s", low=0.1, high=100
     )
     gas_topics: tuple[str, ...] = setting(
-        (), "olfaction_msgs/GasSensor topics, one per sensor, in place of gas."
+        (), "Topics in place of gas: a GasSensor or a std_msgs number for each sensor, or one array of them."
     )
     wind_convention: str = setting(
         "upwind", "What an olfaction_msgs/Anemometer's direction means.", choices=WIND_CONVENTIONS

@@ -1,6 +1,9 @@
 """Opens a table, mission log or bag."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from plume_common.errors import InputError
@@ -8,33 +11,51 @@ from plume_locator.core.stream import Wind
 from plume_locator.recording.recording import Recording
 from plume_locator.recording.settings import RecordingSettings
 
+_BAG_NAME = re.compile(r"\.(mcap|db3|bag)(\.(zstd?|gz|bz2|xz|active))?$|^metadata\.yaml$", re.IGNORECASE)
 
-def load_recording(path: str | Path, settings: RecordingSettings | None = None) -> Recording:
-    """The kind of file is told by its name: .jsonl is a mission log; a folder, .mcap or .db3 a bag."""
-    path = Path(path).expanduser()
+
+def load_recording(
+    path: str | Path | Sequence[str | Path], settings: RecordingSettings | None = None
+) -> Recording:
+    """The kind of file is told by its name: .jsonl is a mission log; a folder, .mcap, .db3 or .bag a bag.
+
+    Several tables, or several bags, are one recording: its parts, or its poses and its gas.
+    """
+    paths = [Path(one).expanduser() for one in ([path] if isinstance(path, str | PathLike) else path)]
     settings = settings or RecordingSettings()
-    if not path.exists():
-        raise InputError(f"{path} does not exist; give a table, a mission log or a bag")
+    for one in paths:
+        if not one.exists():
+            raise InputError(f"{one} does not exist; give a table, a mission log or a bag")
+    paths = list({one.resolve(): one for one in paths}.values())
     try:
-        recording = _read(path, settings)
+        recording = _read(paths, settings)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{', '.join(map(str, paths))}: {error}") from None
     if settings.use_wind:
         return recording
     stream = [item for item in recording.stream if not isinstance(item, Wind)]
     return replace(recording, readings=replace(recording.readings, wind_m_s=None), stream=stream)
 
 
-def _read(path: Path, settings: RecordingSettings) -> Recording:
+def _read(paths: list[Path], settings: RecordingSettings) -> Recording:
     """Imports only the reader that is needed: pandas and rosbags are slow to load."""
-    if path.suffix.lower() == ".jsonl":
+    kinds = [_kind(path) for path in paths]
+    if kinds == ["log"]:
         from plume_locator.recording.log.format import read_mission_log
 
-        return read_mission_log(path)
-    if path.is_dir() or path.suffix in (".mcap", ".db3") or path.name == "metadata.yaml":
+        return read_mission_log(paths[0])
+    if set(kinds) == {"bag"}:
         from plume_locator.recording.bags.bag import read_bag
 
-        return read_bag(path, settings)
-    from plume_locator.recording.tables.table import read_table
+        return read_bag(paths, settings)
+    if set(kinds) == {"table"}:
+        from plume_locator.recording.tables.table import read_tables
 
-    return read_table(path, settings)
+        return read_tables(paths, settings)
+    raise InputError("cannot be read as one recording; give tables only, bags only, or one mission log")
+
+
+def _kind(path: Path) -> str:
+    if path.suffix.lower() == ".jsonl":
+        return "log"
+    return "bag" if path.is_dir() or _BAG_NAME.search(path.name) else "table"

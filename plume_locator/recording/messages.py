@@ -2,13 +2,23 @@
 
 from typing import Any
 
+import numpy as np
+
 from plume_locator.core.conventions import Point
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.placing.geometry import Transform, from_pose
 from plume_locator.placing.pairing import Sampler
-from plume_locator.recording.olfaction import gas_sensor_ppm
+from plume_locator.recording.olfaction import gas_sensor_ppm, gas_sensors
 from plume_locator.search.wind import downwind_vector
 
+_NUMBERS = ("Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)))
+NUMBER_KINDS = tuple(f"std_msgs/msg/{name}{array}" for name in _NUMBERS for array in ("", "MultiArray"))
+GAS_KINDS = (
+    "plume_interfaces/msg/Gas",
+    "olfaction_msgs/msg/GasSensor",
+    "olfaction_msgs/msg/GasSensorArray",
+    *NUMBER_KINDS,
+)
 _MOVING_M_S = 0.02
 
 
@@ -31,18 +41,29 @@ def add_pose(sampler: Sampler, t_s: float, message: Any) -> Transform | None:
     pose = from_pose(getattr(message.pose, "pose", message.pose))
     moving = hasattr(message, "twist") and abs(message.twist.twist.linear.x) > _MOVING_M_S
     base = getattr(message, "child_frame_id", "base_link")
-    return sampler.add_pose(t_s, pose, message.header.frame_id, base, moving)
+    return sampler.add_pose(t_s, pose, _frame(message), base.lstrip("/"), moving)
 
 
 def add_gas(sampler: Sampler, t_s: float, message: Any, first_sensor: int = 0) -> None:
-    """Takes a Gas or a GasSensor."""
-    if hasattr(message, "raw_units"):
-        ppm, saturated = gas_sensor_ppm(message)
-        sampler.add_gas(t_s, [ppm], [saturated], first_sensor, message.header.frame_id)
+    """Takes any of GAS_KINDS."""
+    if hasattr(message, "data"):
+        values = np.atleast_1d(message.data).tolist()
+        sampler.add_gas(t_s, values, [False] * len(values), first_sensor)
+    elif not hasattr(message, "ppm"):
+        for sensor, reading in enumerate(gas_sensors(message), first_sensor):
+            ppm, saturated = gas_sensor_ppm(reading)
+            sampler.add_gas(t_s, [ppm], [saturated], sensor, _frame(reading) or _frame(message))
     elif message.warming_up:
         sampler.events["readings while warming up"] += 1
     else:
-        sampler.add_gas(t_s, message.ppm.tolist(), _saturated(message))
+        sampler.add_gas(t_s, message.ppm.tolist(), _saturated(message), first_sensor)
+
+
+def sensor_count(message: Any) -> int:
+    """Of any of GAS_KINDS."""
+    if hasattr(message, "data"):
+        return np.size(message.data)
+    return len(message.ppm if hasattr(message, "ppm") else gas_sensors(message))
 
 
 def add_wind(sampler: Sampler, t_s: float, message: Any, convention: str) -> None:
@@ -51,7 +72,11 @@ def add_wind(sampler: Sampler, t_s: float, message: Any, convention: str) -> Non
         downwind_m_s = message.vector.x, message.vector.y
     else:
         downwind_m_s = tuple(downwind_vector(message.wind_speed, message.wind_direction, convention))
-    sampler.add_wind(t_s, downwind_m_s, message.header.frame_id)
+    sampler.add_wind(t_s, downwind_m_s, _frame(message))
+
+
+def _frame(message: Any) -> str:
+    return message.header.frame_id.lstrip("/")  # as ROS 1 wrote them
 
 
 def _saturated(message: Any) -> list[bool]:

@@ -7,6 +7,7 @@ from plume_locator.core.conventions import Bounds
 from plume_locator.core.readings import Readings
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
+from plume_locator.recording.geography import Origin
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class Recording:
     frame_id: str = ""
     #: For a log or bag, what `readings` were collected from.
     stream: Sequence[Reading | Wind] = field(default=(), repr=False)
+    origin: Origin | None = None  # of x and y, where the file has latitudes and longitudes
+    #: The column or topic of the gas, if nothing says whether its values rise or fall with gas.
+    unsigned_gas: str = ""
 
 
 def counted(count: int, noun: str) -> str:

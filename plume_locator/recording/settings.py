@@ -14,9 +14,11 @@ SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "
 class RecordingSettings(Settings):
     """Needed only where a file is ambiguous; the error message then names the one to set."""
 
-    x_column: str = setting("", "Table column that holds x.")
+    x_column: str = setting("", "Table column that holds x, by name or by number from 1.")
     y_column: str = setting("", "Table column that holds y.")
     z_column: str = setting("", "Table column that holds z.")
+    latitude_column: str = setting("", "Table column that holds the latitude.")
+    longitude_column: str = setting("", "Table column that holds the longitude.")
     value_columns: tuple[str, ...] = setting((), "Table columns that hold gas readings, one per sensor.")
     time_column: str = setting("", "Table column that holds the time.")
     sensor_column: str = setting("", "Table column that says which sensor a row is from.")
@@ -28,7 +30,25 @@ class RecordingSettings(Settings):
         (), "Height of each sensor, above the recorded z if there is one.", unit="m"
     )
     length_unit: str = setting(AUTO, "Unit of positions that state none.", choices=(AUTO, *METRES_PER_UNIT))
-    time_unit: str = setting(AUTO, "Unit of times that state none.", choices=(AUTO, *SECONDS_PER_UNIT))
+    time_unit: str = setting(
+        AUTO, "Unit of times that state none.", choices=(AUTO, *SECONDS_PER_UNIT, "hhmm", "hhmmss")
+    )
+    coordinate_format: str = setting(
+        AUTO,
+        "How latitude and longitude are written. nmea: ddmm.mmmm. e7: degrees x 10^7. lengths: as x and y.",
+        choices=(AUTO, "degrees", "nmea", "e5", "e6", "e7", "radians", "semicircles", "lengths"),
+    )
+    gas_response: str = setting(
+        AUTO,
+        "What the value does in gas. A resistance and an SGP30's raw signal fall, each by its own law.",
+        choices=(AUTO, "rising", "falling", "resistance", "sgp30"),
+    )
+    missing_values: tuple[float, ...] = setting(
+        (), "Numbers that stand for no reading, beside the usual ones."
+    )
+    gas_time_offset_s: float = setting(
+        0.0, "Added to the times of a gas file that has no positions.", unit="s"
+    )
     angle_unit: str = setting(AUTO, "Unit of wind directions that state none.", choices=(AUTO, "deg", "rad"))
     decimal_mark: str = setting(AUTO, "How the table writes fractions.", choices=(AUTO, "point", "comma"))
     date_order: str = setting(AUTO, "How to read a date such as 01/02/2024.", choices=(AUTO, "dmy", "mdy"))

@@ -1,19 +1,24 @@
 import contextlib
+import gzip
 import sqlite3
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
-from rosbags.rosbag2 import StoragePlugin, Writer
-from rosbags.typesys import get_types_from_msg
+from rosbags import rosbag1
+from rosbags.convert import convert
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from plume_common.errors import InputError
+from plume_locator.board import mq3
 from plume_locator.recording.bags import file as kinds
+from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.settings import RecordingSettings
 
-TYPES = kinds.known_types()
+TYPES = known_types()
 ROOT = Path(__file__).parents[2]
 
 
@@ -72,14 +77,21 @@ def drive(*extra, yaw_rad=0.0):
 
 @pytest.fixture
 def record(tmp_path):
-    def record(messages, storage=StoragePlugin.MCAP):
+    def record(messages, storage=StoragePlugin.MCAP, compression=None, strangers=(), recorded_s=None):
         path = tmp_path / f"bag{len(list(tmp_path.iterdir()))}"
-        with Writer(path, version=8, storage_plugin=storage) as writer:
+        writer = Writer(path, version=8, storage_plugin=storage)
+        if compression:
+            writer.set_compression(compression, CompressionFormat.ZSTD)
+        with writer:
             links = {}
-            for order, (topic, message) in enumerate(messages, 1):
+            for kind, definition in strangers:
+                link = writer.add_connection(f"/{kind}", kind, msgdef=definition, rihs01="RIHS01_" + 64 * "0")
+                writer.write(link, 0, b"\0\1\0\0junk")
+            for order, (topic, message) in enumerate(messages):
                 if topic not in links:
                     links[topic] = writer.add_connection(topic, message.__msgtype__, typestore=TYPES)
-                writer.write(links[topic], order * 10**9, TYPES.serialize_cdr(message, message.__msgtype__))
+                t_ns = round(1e9 * (recorded_s(order) if recorded_s else order + 1))
+                writer.write(links[topic], t_ns, TYPES.serialize_cdr(message, message.__msgtype__))
         return path
 
     return record
@@ -89,7 +101,7 @@ def read(path, **options):
     return load_recording(path, RecordingSettings(**options))
 
 
-@pytest.mark.parametrize("kind", [kinds.GAS_SENSOR, kinds.ANEMOMETER])
+@pytest.mark.parametrize("kind", [kinds.GAS_SENSOR, kinds.GAS_SENSOR_ARRAY, kinds.ANEMOMETER])
 def test_bags_and_the_graph_tests_agree_on_the_layout_of_olfaction_messages(kind):
     stand_in = (ROOT / f"test/interfaces/{kind}.msg").read_text()
     assert TYPES.fielddefs[kind][1] == get_types_from_msg(stand_in, kind)[kind][1]
@@ -221,7 +233,7 @@ def test_an_unusable_bag_is_refused_with_its_cause(record, tmp_path):
     with pytest.raises(InputError, match="different clocks"):
         read(record(drive(lambda t_s: ("/gas", gas(t_s + 1e6)))))
     path = record(drive())
-    with pytest.raises(InputError, match="no Samples, Gas or GasSensor topic, only /odom"):
+    with pytest.raises(InputError, match="no topic of gas readings, only /odom"):
         read(path)
     with pytest.raises(InputError, match="has no topic /gaz"):
         read(path, topics=["/gaz"])
@@ -229,3 +241,108 @@ def test_an_unusable_bag_is_refused_with_its_cause(record, tmp_path):
     file.write_bytes(file.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"not a readable bag.*mcap recover"):
         read(path)
+
+
+def pid(t_s):
+    return "/pid", gas_sensor(t_s, 1000 * t_s)
+
+
+def in_step(order):
+    """When `drive` with one more topic would be recorded."""
+    return 1 + order / 4
+
+
+def assert_is_the_drive(recording):
+    t_s = np.arange(1.25, 5, 0.5)
+    np.testing.assert_allclose(recording.readings.value, t_s)
+    np.testing.assert_allclose(recording.readings.position_m, np.c_[t_s / 10, [[1, 0.3]] * 8], atol=1e-6)
+
+
+@pytest.mark.parametrize("storage", StoragePlugin)
+@pytest.mark.parametrize("compression", [CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_a_compressed_bag_is_read_whole_or_from_its_lone_file(record, storage, compression):
+    path = record(drive(pid), storage, compression)
+    assert_is_the_drive(read(path))
+    (path / "metadata.yaml").unlink()
+    for given in (path, *path.iterdir()):
+        assert_is_the_drive(read(given))
+
+
+@pytest.mark.parametrize("storage", StoragePlugin)
+def test_topics_of_unknown_types_do_not_spoil_a_bag(record, storage):
+    strangers = [
+        ("std_srvs/srv/Trigger_Event", "service_msgs/ServiceEventInfo info\nTrigger_Request[<=1] request"),
+        ("acme/msg/Broken", "this is {no} definition"),
+        ("acme/msg/Undescribed", " "),
+    ]
+    assert_is_the_drive(read(record(drive(pid), storage, strangers=strangers)))
+
+
+def test_pose_and_gas_may_be_in_different_bags(record):
+    messages = list(drive(pid))
+    bags = [record(messages[n::2], recorded_s=lambda order, n=n: in_step(2 * order + n)) for n in (0, 1)]
+    assert_is_the_drive(read(bags))
+    with pytest.raises(InputError, match="give tables only, bags only"):
+        read([bags[0], __file__])
+
+
+def test_a_ros_1_bag_is_read_as_it_is_packed_and_converted(tmp_path):
+    types, old = get_typestore(Stores.ROS1_NOETIC), "olfaction_msgs/msg/gas_sensor"
+    fields = "uint8 technology, uint8 manufacturer, uint8 mpn, float64 raw, uint8 raw_units, float64 raw_air"
+    text = f"Header header, {fields}, float64 calib_A, float64 calib_B".replace(", ", "\n")
+    types.register(get_types_from_msg(text, old))
+    with rosbag1.Writer(path := tmp_path / "run.bag") as writer:
+        links = {
+            topic: writer.add_connection(topic, kind, typestore=types)
+            for topic, kind in (("/odom", kinds.ODOMETRY), ("/pid", old))
+        }
+        for order, (topic, message) in enumerate(drive(pid)):
+            message.header = types.types["std_msgs/msg/Header"](order, message.header.stamp, "/odom")
+            if topic == "/pid":
+                message = types.types[old](message.header, 1, 0, 0, 1 / message.raw, 5, 1e-3, 0, -1)  # ohms
+            writer.write(links[topic], order, types.serialize_ros1(message, links[topic].msgtype))
+    (packed := tmp_path / "run.bag.gz").write_bytes(gzip.compress(path.read_bytes()))
+    convert([path], tmp_path / "converted", "mcap", 8, None, "file", None, None, (), (), (), ())
+    for given in (path, packed, tmp_path / "converted"):
+        recording = read(given)
+        recording.readings.value[:] /= mq3.CLEAN_AIR_PPM
+        assert_is_the_drive(recording)
+        assert recording.frame_id == "odom"
+    path.write_bytes(path.read_bytes()[:-900])
+    with pytest.raises(InputError, match="rosbag reindex"):
+        read(path)
+
+
+def number(topic, value=lambda t_s: t_s, kind="Float32"):
+    return lambda t_s: (topic, new(f"std_msgs/msg/{kind}", value(t_s)))
+
+
+@pytest.mark.parametrize("late_s", [0, 1.7e9], ids=["one clock", "simulated time"])
+def test_gas_may_be_a_plain_number(record, late_s):
+    messages = drive(number("/mq3"), number("/battery", lambda _: 12, "Int16"))
+    path = record(messages, recorded_s=lambda order: late_s + 1 + order // 3 / 2 + bool(order % 3) / 4)
+    assert_is_the_drive(read(path))
+    assert "took /mq3 for the gas" in read(path).notes[0]
+
+
+def test_a_plain_number_of_unknown_meaning_or_sense_names_the_option(record):
+    path = record(drive(number("/nase", lambda t_s: 9 - t_s)), recorded_s=in_step)
+    with pytest.raises(InputError, match=r"/nase may or may not be gas.*--topics"):
+        read(path)
+    value = read(path, topics=["/nase"], gas_response="falling").readings.value
+    np.testing.assert_allclose(np.diff(value), 0.5)
+
+
+def test_an_array_gives_a_sensor_for_each_entry_that_is_gas(record):
+    def nose(t_s):
+        thermometer = stamped(kinds.GAS_SENSOR, t_s, 100, 0, 0, 21.0, 100, 0, 0, 0)
+        sensors = [gas_sensor(0, 5000), thermometer, gas_sensor(0, 7000)]
+        return "/nose", stamped(kinds.GAS_SENSOR_ARRAY, t_s, sensors)
+
+    def numbers(_):
+        layout = new("std_msgs/msg/MultiArrayLayout", [], 0)
+        return "/gas", new("std_msgs/msg/UInt16MultiArray", layout, np.array([5, 7], "u2"))
+
+    for make in (nose, numbers):
+        readings = read(record(drive(make), recorded_s=in_step)).readings
+        assert np.c_[readings.position_m[:, 2], readings.value].tolist() == [[0.3, 5], [0.9, 7]] * 8

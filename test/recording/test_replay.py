@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from plume_locator.recording.bags.file import known_types
+from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.settings import LogSettings

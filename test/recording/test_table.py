@@ -199,7 +199,7 @@ def test_rows_left_out_are_counted_by_cause_and_line(read):
     [
         ("x;y;z;c\n1;2;3;1,234", "'1,234' in column 'c', line 2.*--decimal-mark", {"decimal_mark": "comma"}),
         ("x,y,z,ch4,co2\n1,2,3,4,5", "'ch4', 'co2'.*--value-columns", {"value_columns": ["CH4"]}),
-        ("x,y,z,rs_ohm\n1,2,3,4", "'rs_ohm'.*--value-columns", {"value_columns": ["rs_ohm"]}),
+        ("x,y,z,ratio\n1,2,3,4", "'ratio'.*--value-columns", {"value_columns": ["ratio"]}),
         ("x,y,z,height,c\n1,2,3,4,5", "'z', 'height'.*--z-column", {"z_column": "height"}),
         ("rechts,y,z,c\n1,2,3,4", "'rechts'.*--x-column", {"x_column": "rechts"}),
         ("x,y,c1,c2\n1,2,3,4", "'c1', 'c2'.*--sensor-heights", {"sensor_heights": (0.3, 0.9)}),

@@ -142,3 +142,36 @@ def test_silent_odometry_is_named_with_its_cure(graph):
     text = f"nothing on {graph.namespace}/odom for 5 s; start the robot's driver"
     graph.wait_for(lambda: text in node.output, "the complaint")
     assert node.poll() is None
+
+
+def test_gas_topics_may_carry_plain_numbers_and_a_wrong_type_is_named(graph):
+    from nav_msgs.msg import Odometry
+    from plume_interfaces.msg import Samples
+    from std_msgs.msg import Float32, Float32MultiArray, String, UInt16
+
+    def heard(publishers):
+        def step():
+            for publisher, message in publishers:
+                publisher.publish(message)
+            pose = Odometry()
+            pose.header.frame_id = "odom"
+            odometry.publish(pose)
+            graph.spin(0.05)
+            return len(found()) == 2
+
+        def found():
+            return {(at.z, ppm) for s in samples for at, ppm in zip(s.position, s.ppm, strict=True)}
+
+        graph.wait_for(step, "both sensors")
+        return found()
+
+    node = graph.start(NODE, gas_topics=["low", "high", "name"], sensor_heights=[0.3, 0.9, 1.5])
+    samples, odometry = graph.collect(Samples, "samples"), graph.publisher(Odometry, "odom")
+    graph.publisher(String, "name", subscribers=0)
+    low, high = graph.publisher(Float32, "low"), graph.publisher(UInt16, "high")
+    assert heard([(low, Float32(data=2.5)), (high, UInt16(data=7))]) == {(0.3, 2.5), (0.9, 7)}
+    graph.wait_for(lambda: "name carries std_msgs/msg/String; publish" in node.output, "the complaint")
+
+    graph.start(NODE, "-r", "__node:=second", "-r", "samples:=array_samples", gas_topics=["array"])
+    samples, array = graph.collect(Samples, "array_samples"), graph.publisher(Float32MultiArray, "array")
+    assert heard([(array, Float32MultiArray(data=[4.0, 5.0]))]) == {(0.3, 4), (0.9, 5)}

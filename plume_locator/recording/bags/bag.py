@@ -1,24 +1,28 @@
-"""Reads gas readings from a rosbag2 recording."""
+"""Reads gas readings from a ROS 2 or ROS 1 bag."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from plume_common.errors import InputError
 from plume_locator.core.stream import Reading, Wind, readings_from
-from plume_locator.recording.bags.file import GAS, GAS_SENSOR, ODOMETRY, SAMPLES, VECTOR, Bag, open_bag
+from plume_locator.recording.bags.file import ODOMETRY, SAMPLES, VECTOR, Bag, open_bag
 from plume_locator.recording.bags.mission import last_mission
 from plume_locator.recording.bags.pairing import pair_with_poses
-from plume_locator.recording.messages import placed_readings, placed_wind
+from plume_locator.recording.messages import GAS_KINDS, placed_readings, placed_wind
 from plume_locator.recording.recording import Recording, counted
+from plume_locator.recording.response import refuse_if_falling
 from plume_locator.recording.settings import RecordingSettings
 
 
-def read_bag(path: Path, settings: RecordingSettings) -> Recording:
+def read_bag(paths: Sequence[Path], settings: RecordingSettings) -> Recording:
     notes: list[str] = []
-    with open_bag(path, settings.topics) as bag:
-        samples = None if bag.chosen(GAS, GAS_SENSOR, ODOMETRY) else bag.topic(SAMPLES)
-        stream, frame_id = _placed_samples(bag, samples) if samples else pair_with_poses(bag, settings, notes)
+    with open_bag(paths, settings.topics) as bag:
+        samples = None if bag.chosen(*GAS_KINDS, ODOMETRY) else bag.topic(SAMPLES)
+        stream, frame_id, unsigned_gas = (
+            (*_placed_samples(bag, samples), "") if samples else pair_with_poses(bag, settings, notes)
+        )
         if bag.repeats:
             notes.append(f"left out {counted(bag.repeats, 'message')} that came again, as from a looping bag")
         mission = last_mission(bag, samples.rpartition("/")[0] if samples else None, notes)
@@ -29,7 +33,9 @@ def read_bag(path: Path, settings: RecordingSettings) -> Recording:
     readings = readings_from(stream, keep_all=mission is None)
     if not len(readings):
         raise InputError("; ".join(["holds no usable gas reading", *notes, "record it again"]))
-    recording = Recording(readings, notes=notes, frame_id=frame_id, stream=stream)
+    if unsigned_gas:
+        refuse_if_falling(readings, unsigned_gas)
+    recording = Recording(readings, notes=notes, frame_id=frame_id, stream=stream, unsigned_gas=unsigned_gas)
     return replace(recording, bounds=mission.bounds, steps=mission.steps) if mission else recording
 
 
@@ -38,7 +44,7 @@ def _placed_samples(bag: Bag, samples: str) -> tuple[list[Reading | Wind], str]:
     wind = bag.topic(VECTOR, fits=lambda topic: topic == samples.rpartition("/")[0] + "/wind")
     stream: list[Reading | Wind] = []
     frame_id = ""
-    for _, kind, t_s, body in bag.messages(samples, wind):
+    for _, kind, t_s, body, _ in bag.messages(samples, wind):
         if kind == VECTOR:
             stream.append(placed_wind(t_s, body))
         else:

@@ -1,22 +1,22 @@
-"""Opens a rosbag2 recording, finds its topics by type and reads their messages."""
+"""Finds a recording's topics by type and reads their messages."""
 
+import heapq
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
 from tqdm import tqdm
 
 from plume_common.errors import InputError
 from plume_locator.placing.geometry import seconds
+from plume_locator.recording.bags.storage import Reader, as_input_error, decoder, kind_of, open_readers
 
 SAMPLES = "plume_interfaces/msg/Samples"
 GAS = "plume_interfaces/msg/Gas"
 STATUS = "plume_interfaces/msg/SearchStatus"
 GAS_SENSOR = "olfaction_msgs/msg/GasSensor"
+GAS_SENSOR_ARRAY = "olfaction_msgs/msg/GasSensorArray"
 ANEMOMETER = "olfaction_msgs/msg/Anemometer"
 ODOMETRY = "nav_msgs/msg/Odometry"
 POSE = "geometry_msgs/msg/PoseStamped"
@@ -24,54 +24,27 @@ POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"
 VECTOR = "geometry_msgs/msg/Vector3Stamped"
 TF = "tf2_msgs/msg/TFMessage"
 
-#: Bags from before ROS 2 Iron do not describe their own types. Ours are a link to plume_interfaces/msg.
-_DEFINITIONS = Path(__file__).with_name("definitions")
-
 
 class Message(NamedTuple):
     topic: str
     kind: str
     t_s: float  # its stamp, or when it was recorded if it has none
     body: Any
-
-
-def known_types() -> Typestore:
-    types = get_typestore(Stores.ROS2_HUMBLE)
-    for path in _DEFINITIONS.glob("*/*.msg"):
-        types.register(get_types_from_msg(path.read_text("utf-8"), f"{path.parent.name}/msg/{path.stem}"))
-    return types
+    recorded_s: float
 
 
 @contextmanager
-def open_bag(path: Path, chosen_topics: Sequence[str]) -> Iterator["Bag"]:
-    paths = [path.parent if path.name == "metadata.yaml" else path]
-    if path.is_dir() and not (path / "metadata.yaml").exists():  # its recorder was killed
-        paths = sorted([*path.glob("*.mcap"), *path.glob("*.db3")])
-        if not paths:
-            raise InputError("is a folder but not a bag; give a bag's folder, or one file")
-    with _as_input_error():
-        reader = AnyReader(paths, default_typestore=known_types())
-        reader.open()
-    try:
-        yield Bag(reader, chosen_topics)
-    finally:
-        reader.close()
-
-
-@contextmanager
-def _as_input_error() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # rosbags lets the errors of SQLite, zstd and others through
-        cause = " ".join(str(error).split()).rstrip(".")
-        cure = "if its recorder was killed, mend it with `mcap recover` or `ros2 bag reindex`"
-        raise InputError(f"is not a readable bag ({cause}); {cure}") from None
+def open_bag(paths: Sequence[Path], chosen_topics: Sequence[str]) -> Iterator["Bag"]:
+    with ExitStack() as stack:
+        yield Bag([reader for path in paths for reader in open_readers(path, stack)], chosen_topics)
 
 
 class Bag:
-    def __init__(self, reader: AnyReader, chosen_topics: Sequence[str]) -> None:
-        self._reader = reader
-        self.kinds = {link.topic: link.msgtype for link in reader.connections if link.msgcount}
+    def __init__(self, readers: list[Reader], chosen_topics: Sequence[str]) -> None:
+        self._readers = readers
+        self._decoders: dict[tuple[int, str], Callable[[bytes], Any]] = {}
+        links = (link for reader in readers for link in reader.connections if link.msgcount)
+        self.kinds = {link.topic: kind_of(link) for link in links}
         #: Messages passed over because the bag holds them more than once.
         self.repeats = 0
         self._chosen = [self._spelt_as_recorded(topic) for topic in chosen_topics]
@@ -95,22 +68,26 @@ class Bag:
 
     def messages(self, *topics: str | None) -> Iterator[Message]:
         """In the order recorded. A message that comes again, as from a looping player, is given once."""
-        links = [link for link in self._reader.connections if link.topic in topics]
-        if not links:
-            return
+        links = {
+            reader: wanted
+            for reader in self._readers
+            if (wanted := [link for link in reader.connections if link.topic in topics and link.msgcount])
+        }
         seen = set()
-        total = sum(link.msgcount for link in links)
-        rows = self._reader.messages(links)
-        with _as_input_error():
+        total = sum(link.msgcount for wanted in links.values() for link in wanted)
+        with as_input_error():
+            rows = heapq.merge(*(r.messages(wanted) for r, wanted in links.items()), key=lambda row: row[1])
             for link, recorded_ns, raw in tqdm(rows, "reading the bag", total, leave=False, delay=2):
-                body = self._reader.deserialize(raw, link.msgtype)
+                if (key := (id(link.owner), link.topic)) not in self._decoders:
+                    self._decoders[key] = decoder(link)
+                body, recorded_s = self._decoders[key](raw), recorded_ns * 1e-9
                 stamp_s = seconds(body.header.stamp) if hasattr(body, "header") else 0.0
                 fingerprint = hash((link.topic, bytes(raw)))
                 if stamp_s and fingerprint in seen:
                     self.repeats += 1
                     continue
                 seen.add(fingerprint)
-                yield Message(link.topic, link.msgtype, stamp_s or recorded_ns * 1e-9, body)
+                yield Message(link.topic, self.kinds[link.topic], stamp_s or recorded_s, body, recorded_s)
 
     def _spelt_as_recorded(self, topic: str) -> str:
         for recorded in self.kinds:

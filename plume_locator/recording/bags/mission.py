@@ -51,7 +51,7 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
     waypoints = bag.topic(POSE, fits=lambda topic: topic == status.rpartition("/")[0] + "/waypoint")
     missions: list[BagMission] = []
     waypoint, taken_s, paused_after_s = None, None, None
-    for _, kind, t_s, body in bag.messages(status, waypoints):
+    for _, kind, t_s, body, _ in bag.messages(status, waypoints):
         if kind == POSE:
             waypoint = xyz(body.pose.position)
             continue

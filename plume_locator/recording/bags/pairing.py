@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
+
 from plume_common.errors import InputError
+from plume_locator.core.readings import Readings
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.parameter_files import node_parameters
 from plume_locator.placing.pairing import Sample, Sampler
@@ -15,6 +18,7 @@ from plume_locator.recording.bags.file import (
     ANEMOMETER,
     GAS,
     GAS_SENSOR,
+    GAS_SENSOR_ARRAY,
     ODOMETRY,
     POSE,
     POSE_WITH_COVARIANCE,
@@ -23,13 +27,17 @@ from plume_locator.recording.bags.file import (
     Bag,
 )
 from plume_locator.recording.recording import counted
+from plume_locator.recording.response import rising
 from plume_locator.recording.settings import AUTO, RecordingSettings
+from plume_locator.recording.tables.headers import parse_header
+
+_OTHER_CLOCK_S = 1.0
 
 
 def pair_with_poses(
     bag: Bag, settings: RecordingSettings, notes: list[str]
-) -> tuple[list[Reading | Wind], str]:
-    """The placed readings, and their frame."""
+) -> tuple[list[Reading | Wind], str, str]:
+    """The placed readings, their frame, and their topic if it is not known whether they rise with gas."""
     # Waypoints and estimates are poses too, so these types count only when chosen.
     poses = (
         bag.topic(POSE, POSE_WITH_COVARIANCE)
@@ -41,35 +49,45 @@ def pair_with_poses(
             f"has no Samples and no odometry; choose a pose topic with --topics from {bag.listing()}"
         )
     given = _given_settings(settings, namespace=poses.rpartition("/")[0])
-    gas = _gas_topics(bag, given)
+    gas = _gas_topics(bag, given, notes)
     wind = None
     if settings.use_wind:
         wind = bag.topic(
             ANEMOMETER, VECTOR, fits=lambda topic: bag.kinds[topic] != VECTOR or "anemometer" in topic
         )
 
-    first = next(bag.messages(gas[0]))
-    channels = len(first.body.ppm) if first.kind == GAS else len(gas)
-    mounts = _mounts(given, channels, gas)
+    counts = [messages.sensor_count(next(bag.messages(topic)).body) for topic in gas]
+    first_sensors = {topic: sum(counts[:index]) for index, topic in enumerate(gas)}
+    mounts = _mounts(given, sum(counts), gas)
     tree = TransformTree()
     sampler = Sampler(mounts, tree)
     stream: list[Reading | Wind] = []
-    for topic, kind, t_s, body in bag.messages(*gas, poses, wind, *bag.topics(TF)):
+    pose = next(bag.messages(poses))
+    for message in bag.messages(*gas, poses, wind, *bag.topics(TF)):
+        topic, kind, t_s, body, recorded_s = message
         if kind == TF:
             tree.add_message(body, static=topic.endswith("static"))
         elif topic == poses:
+            pose = message
             messages.add_pose(sampler, t_s, body)
         elif topic == wind:
             messages.add_wind(sampler, t_s, body, mounts.wind_convention)
         else:
-            messages.add_gas(sampler, t_s, body, gas.index(topic))
+            # Without a stamp it has the recorder's time, while a simulator stamps the poses with its own.
+            if t_s == recorded_s and abs(pose.recorded_s - pose.t_s) > _OTHER_CLOCK_S:
+                t_s += pose.t_s - pose.recorded_s
+            messages.add_gas(sampler, t_s, body, first_sensors[topic])
         stream += _ready(sampler)
+    response = settings.gas_response if bag.kinds[gas[0]] in messages.NUMBER_KINDS else "rising"
+    response = (parse_header(gas[0]).response or AUTO) if response == AUTO else response
+    if response not in (AUTO, "rising"):
+        stream = _rising(stream, response)
     notes += _notes(sampler, stream, guessed_heights="sensor_heights" not in given)
     if wind and bag.kinds[wind] == ANEMOMETER and "wind_convention" not in given:
         notes.append(
             f"took the direction on {wind} as {mounts.wind_convention}; --wind-convention changes that"
         )
-    return stream, sampler.frame
+    return stream, sampler.frame, gas[0] if response == AUTO else ""
 
 
 def _given_settings(settings: RecordingSettings, namespace: str) -> dict[str, Any]:
@@ -82,17 +100,33 @@ def _given_settings(settings: RecordingSettings, namespace: str) -> dict[str, An
     return {item.name: given[item.name] for item in fields(SamplerSettings) if item.name in given}
 
 
-def _gas_topics(bag: Bag, given: dict[str, Any]) -> list[str]:
-    """One Gas topic, or GasSensor topics in the order of their sensors."""
-    if not bag.chosen(GAS_SENSOR) and (gas := bag.topic(GAS)):
+def _gas_topics(bag: Bag, given: dict[str, Any], notes: list[str]) -> list[str]:
+    """In the order of their sensors."""
+    chosen, usable = bag.chosen(*messages.GAS_KINDS), bag.topics(*messages.GAS_KINDS)
+    if (not chosen or bag.chosen(GAS)) and (gas := bag.topic(GAS)):
         return [gas]
-    found = bag.topics(GAS_SENSOR)
-    if not found:
-        raise InputError(
-            f"has no Samples, Gas or GasSensor topic, only {bag.listing()}; record `samples` too"
-        )
-    configured = [topic for name in given.get("gas_topics", ()) for topic in found if topic.endswith(name)]
-    return bag.chosen(GAS_SENSOR) or configured or found
+    configured = [topic for name in given.get("gas_topics", ()) for topic in usable if topic.endswith(name)]
+    if found := chosen or configured or bag.topics(GAS_SENSOR) or bag.topics(GAS_SENSOR_ARRAY):
+        return found
+    if not usable:
+        raise InputError(f"has no topic of gas readings, only {bag.listing()}; record `samples` too")
+    headers = {topic: parse_header(topic) for topic in usable}
+    for role in ("value", "raw", "resistance"):
+        found = [topic for topic, header in headers.items() if header.role == role]
+        if len({headers[topic].family for topic in found}) == 1:
+            notes.append(f"took {', '.join(found)} for the gas; --topics chooses another")
+            return found
+        if found:
+            break
+    raise InputError(f"the numbers on {', '.join(usable)} may or may not be gas; choose with --topics")
+
+
+def _rising(stream: list[Reading | Wind], response: str) -> list[Reading | Wind]:
+    placed = [item for item in stream if isinstance(item, Reading)]
+    value, sensor = np.array([item.ppm for item in placed]), np.array([item.sensor for item in placed])
+    readings = Readings(np.empty((len(placed), 3)), value, sensor=sensor)
+    values = iter(rising(readings, response).value.tolist())
+    return [item._replace(ppm=next(values)) if isinstance(item, Reading) else item for item in stream]
 
 
 def _mounts(given: dict[str, Any], channels: int, gas: list[str]) -> SamplerSettings:

@@ -3,9 +3,10 @@
 import csv
 import gzip
 import io
+import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,6 +18,11 @@ from plume_locator.recording.settings import RecordingSettings
 from plume_locator.recording.tables.headers import Header, parse_header, plain
 
 MAX_CHARACTERS = 500_000_000
+MONITOR_COLUMN = "Serial monitor's time"
+#: What the Arduino IDE, PlatformIO and terminal programs put before each line.
+_MONITOR_STAMP = re.compile(
+    r"^(?:(\d\d:\d\d:\d\d(?:[.:]\d+)?) -?>|\[((?:[-\d]+ )?\d\d:\d\d:\d\d[.:\d]*)\]) ?", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -24,18 +30,47 @@ class Sheet:
     headers: list[Header]
     cells: pd.DataFrame  # one column per header, indexed by line number; without empty rows
     overlong: pd.Series  # True for rows with more cells than the header
+    has_header: bool  # if not, the columns are named by their numbers
+
+    def column(self, name: str, *, by_number: bool = True) -> int | None:
+        """The column of this name, or of this number from 1."""
+        for number, header in enumerate(self.headers):
+            if name and plain(name) in (plain(header.name), plain(header.name.partition(" (")[0])):
+                return number
+        return (
+            int(name) - 1 if by_number and name.isdecimal() and 0 < int(name) <= len(self.headers) else None
+        )
 
 
 def read_sheet(path: Path, settings: RecordingSettings) -> Sheet:
-    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-    table = _workbook_table(path, settings) if is_workbook else _find(_text(path, settings), settings)
-    if not (table and table.names):
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return _sheet(_workbook_table(path, settings))
+    text = _text(path, settings)
+    if 2 * len(_MONITOR_STAMP.findall(text[:20_000])) <= len(text[:20_000].split("\n")) - 1:
+        return _sheet(_find(text, settings))
+    sheet = _sheet(_find(_MONITOR_STAMP.sub("", text), settings))
+    matches = map(_MONITOR_STAMP.match, text.split("\n"))
+    stamps = pd.Series([None, *(match and (match[1] or match[2]) for match in matches)])
+    sheet.cells[len(sheet.headers)] = stamps
+    return replace(sheet, headers=[*sheet.headers, Header(MONITOR_COLUMN, "other", "", frozenset())])
+
+
+def _sheet(table: Table | None) -> Sheet:
+    if table is None:
         raise InputError("no line names the columns; start the table with a line such as x,y,z,value")
+    names = table.names or [str(number + 1) for number in range(table.width)]
     # Where a comma can be the decimal mark, 1.234 can be a thousand.
     as_text = table.separator != "," or '"' in table.body
-    overflow = len(table.names)
-    cells = table.cells(range(overflow + 1), as_text=as_text).dropna(how="all")
-    return Sheet([parse_header(name) for name in table.names], cells, cells.pop(overflow).notna())
+    cells = table.cells(range(len(names) + 1), as_text=as_text).dropna(how="all")
+    overlong = cells.pop(len(names)).notna()
+    if cells.empty:
+        raise InputError("has a header but no rows; export it again")
+    if overlong.mean() > 0.5:
+        raise InputError(
+            f"line {overlong.idxmax()} and most others have more cells than the header; name every "
+            "column, and separate them with semicolons if the numbers have decimal commas"
+        )
+    return Sheet([parse_header(name) for name in names], cells, overlong, bool(table.names))
 
 
 def _find(text: str, settings: RecordingSettings) -> Table | None:
@@ -46,7 +81,14 @@ def _find(text: str, settings: RecordingSettings) -> Table | None:
         roles = {parse_header(name).role for name in names} - {"other", "unknown"}
         return 1 + len(roles | chosen & set(map(plain, names)))
 
-    return find_table(text, score)
+    table = find_table(text, score)
+    if table and table.score > 3:
+        return table
+    narrow = find_table(text, score, fewest_columns=2)  # such as the time and the gas alone
+    if narrow and (not table or narrow.score > max(table.score, 1)):
+        table = narrow
+    is_title = table and table.score in (1, 2) and len(table.names) < table.width
+    return find_table(text, lambda _: 0) or table if is_title else table
 
 
 def _text(path: Path, settings: RecordingSettings) -> str:
