@@ -111,7 +111,7 @@ class Supervisor:
             time.sleep(0.01)
         self._may_resume, self._job = False, None
         if self.active:
-            self._finish(self.progress.findings)
+            self._finish(None)  # the last step's guess may rest on no gas at all
 
     def add_samples(self, frame: str, readings: Sequence[Reading], robot_m: Point) -> None:
         self._samples_heard_s, self._robot_m, self.progress.frame = time.monotonic(), robot_m, frame

@@ -37,6 +37,7 @@ def graph_parameters(settings: SimulatorSettings) -> dict[str, dict[str, Any]]:
     patience_s = 0.5 if settings.gazebo else 3.0
     # Gazebo's robot has no switches, and ours cannot tell of them without the Kobuki's messages.
     switches = {"required_switches": ["none"]} if settings.gazebo or not find_spec(KOBUKI_PACKAGE) else {}
+    scanner = {"scan_mount": [0.0, 0.0, 0.0]}  # centred and facing ahead, in both simulators
     # ROS cannot tell the type of an empty list, so those are left to their defaults.
     own = {
         name: list(value) if isinstance(value, tuple) else value for name, value in asdict(settings).items()
@@ -51,5 +52,5 @@ def graph_parameters(settings: SimulatorSettings) -> dict[str, dict[str, Any]]:
             "bounds": [*scenario.bounds[0], *scenario.bounds[1]],
             "silence_timeout_s": 10.0,
         },
-        "follower": {**shared, "stale_after_s": patience_s, **switches},
+        "follower": {**shared, "stale_after_s": patience_s, **switches, **scanner},
     }
