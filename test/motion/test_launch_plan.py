@@ -1,3 +1,5 @@
+import math
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from plume_locator.nodes.launch_plan import (
     TOPICS,
     check_arguments,
     remappings,
+    robot_plan,
     simulation_plan,
 )
 from plume_locator.parameter_files import checked_parameters
@@ -76,6 +79,38 @@ def test_the_switches_follow_a_kobuki_driver_into_its_namespace():
     assert remappings({"velocity_topic": "cmd_vel", "scan_topic": "scan"}) == [
         ("commands/velocity", "cmd_vel")
     ]
+
+
+def test_the_gaden_recipe_brings_its_wind_in_the_maps_frame(graph, tmp_path):
+    from geometry_msgs.msg import TransformStamped, Vector3Stamped
+    from nav_msgs.msg import Odometry
+    from olfaction_msgs.msg import Anemometer
+    from tf2_msgs.msg import TFMessage
+
+    recipe = (ROOT / "docs/robot.md").read_text().partition("### GADEN")[2]
+    (tmp_path / "gaden.yaml").write_text(re.search(r"```yaml\n(.*?)```", recipe, re.DOTALL)[1])
+    plan = robot_plan(checked_parameters([tmp_path / "gaden.yaml"], "", NODE_SETTINGS))
+    arguments = dict(re.findall(r"(\w+):=(\S+)", recipe))
+    words = [word for rule in remappings(arguments) for word in ("-r", ":=".join(rule))]
+    graph.start("plume_locator.nodes.sampler", *words, **plan["sampler"])
+
+    link, pose = TransformStamped(child_frame_id="odom"), Odometry(child_frame_id="base")
+    wind = Anemometer(wind_speed=0.5, wind_direction=math.pi / 2)
+    link.header.frame_id, pose.header.frame_id, wind.header.frame_id = "map", "odom", "map"
+    pose.pose.pose.orientation.z, pose.pose.pose.orientation.w = 0.6, 0.8
+    sent = [
+        (graph.publisher(type(message), topic, subscribers=0), message)
+        for topic, message in [
+            ("/tf", TFMessage(transforms=[link])),
+            (arguments["odom_topic"], pose),
+            ("/fake_anemometer/WindSensor_reading", wind),
+        ]
+    ]
+    winds = graph.collect(Vector3Stamped, "wind")
+    graph.probe.create_timer(0.1, lambda: [publisher.publish(message) for publisher, message in sent])
+    graph.wait_for(lambda: winds, "the wind")
+    assert (winds[0].vector.x, winds[0].vector.y) == pytest.approx((0, 0.5), abs=1e-6)
+    assert "gas_sensor" not in plan
 
 
 def test_every_topic_that_comes_from_outside_has_a_launch_argument(graph):
