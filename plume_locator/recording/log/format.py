@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plume_common.errors import InputError
-from plume_locator.recording.recording import Recording, counted
-from plume_locator.core.stream import Reading, Wind, readings_from
-from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.conventions import Bounds, Point
+from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.stream import Reading, Wind, readings_from
 from plume_locator.core.trace import Step
+from plume_locator.recording.recording import Recording, counted
 
 FORMAT = "plume_locator.mission"
 VERSION = 1
