@@ -1,20 +1,69 @@
 """The place that is searched: its bounds and, where known, its floor plan."""
 
+import math
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import distance_transform_edt
 
 from plume_common.errors import InputError
+from plume_locator.core.floor_plan import FINE_M, FloorPlan
 
 ROOM_SIZE_M = (4.0, 15.0)  # lengths in the code suit sites of this size, and are scaled for others
+PLAN_MARGIN_M = 1.0  # walls this far outside the bounds still matter
+MOST_FLOOR_CELLS = 250_000
+
+
+class Floor(NamedTuple):
+    """A lattice over the bounds, indexed [x, y]."""
+
+    low_m: NDArray[np.float64]  # where point [0, 0] lies
+    cell_m: float
+    clearance_m: NDArray[np.float64]  # to the nearest occupied place
+    unknown: NDArray[np.bool_]
+
+    def nearest(self, points_m: NDArray) -> NDArray[np.int64]:
+        """The flat index of the lattice point nearest to each."""
+        at = np.rint((points_m[..., :2] - self.low_m) / self.cell_m).astype(np.int64)
+        return np.ravel_multi_index((at[..., 0], at[..., 1]), self.unknown.shape, mode="clip")
+
+    def place_m(self, index: ArrayLike) -> NDArray[np.float64]:
+        return self.low_m + self.cell_m * np.stack(np.divmod(index, self.unknown.shape[1]), axis=-1)
 
 
 class Site:
-    def __init__(self, bounds: ArrayLike) -> None:
+    """It never changes: a new plan makes a new site."""
+
+    def __init__(self, bounds: ArrayLike, plan: FloorPlan | None = None) -> None:
         #: The lower and the upper corner. The lower z is taken for the floor.
         self.bounds = _checked_bounds(bounds)
         size_m = float(np.max(self.bounds[1, :2] - self.bounds[0, :2]))
         #: The size of the site over that of a room.
         self.scale = size_m / float(np.clip(size_m, *ROOM_SIZE_M))
+        if plan is not None:
+            plan = plan.cropped(self.bounds[0, :2] - PLAN_MARGIN_M, self.bounds[1, :2] + PLAN_MARGIN_M)
+        self.plan = plan if plan is not None and plan.cells.size else None
+
+    @cached_property
+    def coarse_plan(self) -> FloorPlan | None:
+        """In which walls look alike, whoever mapped them and however finely."""
+        return self.plan and self.plan.resampled(2 * FINE_M)
+
+    @cached_property
+    def floor(self) -> Floor:
+        low_m, size_m = self.bounds[0, :2], np.ptp(self.bounds, axis=0)[:2]
+        fine_m = min(max(FINE_M, math.sqrt(size_m.prod() / MOST_FLOOR_CELLS) / 2), size_m.max() / 40)
+        fine_m = fine_m if self.plan else max(fine_m, size_m.max() / 240)
+        shape, rim = np.ceil(size_m / fine_m).astype(int), 6
+        inside = np.s_[rim:-rim:2, rim:-rim:2]
+        occupied = unknown = np.zeros(shape + 2 * rim)
+        if self.plan is not None:
+            occupied, unknown = self.plan.shares(low_m - rim * fine_m, fine_m, shape + 2 * rim)
+        free = occupied < 1e-3
+        clearance_m = np.full(free.shape, 1e3) if free.all() else distance_transform_edt(free) * fine_m
+        return Floor(low_m + fine_m / 2, 2 * fine_m, clearance_m[inside].copy(), unknown[inside] > 0.5)
 
     def contains(self, point_m: NDArray) -> bool:
         return bool(np.all((self.bounds[0] <= point_m) & (point_m <= self.bounds[1])))

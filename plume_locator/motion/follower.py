@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.motion import route
 from plume_locator.motion.hazards import ARCS_RAD, StallCheck, Switch
 from plume_locator.motion.obstacles import Obstacles
 from plume_locator.motion.pilot import BLOCKED_RADIUS_M, CannotDrive, Outcome, Pilot, RoutePilot
@@ -43,6 +44,7 @@ class Follower:
         settings: FollowerSettings,
         new_pilot: Callable[[tuple[float, float], FollowerSettings], Pilot] = RoutePilot,
     ) -> None:
+        route.warm_up()
         self.obstacles = Obstacles(settings.robot_radius_m)
         self.state: State = "idle"
         self.detail = ""

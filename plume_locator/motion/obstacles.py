@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import cKDTree
 
 from plume_locator.core.conventions import Bounds
 from plume_locator.motion.steering import Pose
+from swarm_fcm.compiled import compiled
 
 Points = NDArray[np.float64]  # (n, 2), m
 
@@ -17,7 +17,8 @@ SCAN_MEMORY_S = 60.0
 _CELL_M = 0.04
 _SEEN_THROUGH_M = 0.1
 _WIDEST_BEAM_GAP_RAD = math.radians(5)
-_FAR_M = 0.5  # more clearance than this makes no difference
+_PLACES_AT_ONCE = 48
+_FAR_M = 0.35  # more clearance than this makes no difference
 
 
 class Obstacles:
@@ -25,14 +26,13 @@ class Obstacles:
 
     def __init__(self, robot_radius_m: float) -> None:
         self.set_bounds(None)
-        self.robot_radius_m = robot_radius_m
+        self.robot_radius_m = float(robot_radius_m)
         #: Where the source probably stands: x, y and its radius.
         self.source_m: tuple[float, float, float] | None = None
         self._seen = np.empty((0, 3))  # x, y, time
         self._bumps: Points = np.empty((0, 2))
         self._cliffs: Points = np.empty((0, 2))
         self._mapped: Points = np.empty((0, 2))
-        self._tree: cKDTree | None = None
         self._changed()
 
     def set_bounds(self, bounds: Bounds | None) -> None:
@@ -90,10 +90,9 @@ class Obstacles:
 
     def clearance_m(self, places_m: Points) -> NDArray[np.float64]:
         """The gap round the robot's body if it stood at each place. Negative where it would not fit."""
-        if self._tree is None:
-            self._tree = cKDTree(self._points, balanced_tree=False, compact_nodes=False)
-        reach_m = self.robot_radius_m + _FAR_M
-        distances_m = np.minimum(self._tree.query(places_m, distance_upper_bound=reach_m)[0], reach_m)
+        distances_m = _distances(
+            np.ascontiguousarray(places_m, float), self._points, self.robot_radius_m + _FAR_M
+        )
         distances_m = np.minimum(distances_m, self.depth_m(places_m))
         if self.source_m is not None:
             to_source_m = np.hypot(*(places_m - self.source_m[:2]).T) - self.source_m[2]
@@ -114,15 +113,38 @@ class Obstacles:
             if heading:
                 edge_m = high_m - radius_m if heading > 0 else low_m + radius_m
                 run_m = min(run_m, (edge_m - at_m) / heading)
-        east_m, north_m = self._points[:, 0] - x, self._points[:, 1] - y
-        ahead_m, aside_m = east_m * cos + north_m * sin, north_m * cos - east_m * sin
-        in_the_way = (ahead_m > 0) & (np.abs(aside_m) < radius_m)
-        runs_m = ahead_m[in_the_way] - np.sqrt(radius_m**2 - aside_m[in_the_way] ** 2)
-        return max(0.0, float(runs_m.min(initial=run_m)))
+        return max(0.0, _run(float(x), float(y), cos, sin, radius_m, float(run_m), self._points))
 
     def _changed(self) -> None:
-        self._points: Points = np.vstack([self._seen[:, :2], self._bumps, self._cliffs, self._mapped])
-        self._tree = None
+        self._points = np.vstack([self._seen[:, :2], self._bumps, self._cliffs, self._mapped]).T.copy()
+
+
+@compiled
+def _distances(places: NDArray, points: NDArray, reach: float) -> NDArray:
+    """From each place to the nearest of (2, n) points, up to `reach`. Places in a row lie close together."""
+    squared = np.full(len(places), reach**2)
+    for first in range(0, len(places), _PLACES_AT_ONCE):
+        xs, ys = (
+            places[first : first + _PLACES_AT_ONCE, 0].copy(),
+            places[first : first + _PLACES_AT_ONCE, 1].copy(),
+        )
+        left, right, low, high = xs.min() - reach, xs.max() + reach, ys.min() - reach, ys.max() + reach
+        out = squared[first:]
+        for x, y in zip(points[0], points[1]):  # noqa: B905
+            if (left < x) & (x < right) & (low < y) & (y < high):
+                for i in range(len(xs)):
+                    out[i] = min(out[i], (xs[i] - x) ** 2 + (ys[i] - y) ** 2)
+    return np.sqrt(squared)
+
+
+@compiled
+def _run(x: float, y: float, cos: float, sin: float, radius: float, run: float, points: NDArray) -> float:
+    for i in range(points.shape[1]):
+        east, north = points[0, i] - x, points[1, i] - y
+        ahead, aside = east * cos + north * sin, north * cos - east * sin
+        if (ahead > 0) & (abs(aside) < radius):
+            run = min(run, ahead - math.sqrt(radius**2 - aside**2))
+    return run
 
 
 def _directions(bearings_rad: NDArray) -> Points:

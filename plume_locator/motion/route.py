@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import dijkstra
 
+from plume_locator.core.walking import path_to, walk
 from plume_locator.motion.obstacles import Obstacles, Points
 
 SAFE_GAP_M = 0.1
+NARROWEST_GAP_M = 0.05  # in a doorway that leaves no more
 _COMFORTABLE_GAP_M = 0.3
 _STEP_M = 0.08
 _DETOUR_REACH_M = 5.0
@@ -18,7 +18,13 @@ _MOST_CELLS = 40_000
 _ESCAPE_M = 0.6
 #: Of two places equally near a blocked goal, take the one on our side.
 _TRAVEL_WEIGHT = 0.05
-_MOVES = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
+
+
+def warm_up() -> None:
+    """Compiling must not hold up a robot that is under way."""
+    walk(np.ones((2, 2)), 0)
+    Obstacles(0.1).clearance_m(np.zeros((2, 2)))
+    Obstacles(0.1).free_run_m((0, 0, 0), 0.0)
 
 
 def find_route(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Points | None:
@@ -37,22 +43,21 @@ def find_route(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Point
     cell_gaps_m = obstacles.clearance_m(cells_m)
     from_start_m, to_goal_m = np.hypot(*(cells_m - start_m).T), np.hypot(*(cells_m - goal_m).T)
     safe = cell_gaps_m >= SAFE_GAP_M
-    open_cells = safe | ((from_start_m < _ESCAPE_M) & (cell_gaps_m >= gaps_m[0] - 0.01))
+    open_cells = (cell_gaps_m >= NARROWEST_GAP_M) | (
+        (from_start_m < _ESCAPE_M) & (cell_gaps_m >= gaps_m[0] - 0.01)
+    )
     tightness = np.maximum(1 - cell_gaps_m / _COMFORTABLE_GAP_M, 0)
     cost_per_m = np.where(open_cells, 1 + 3 * tightness**2 + 10 * ~safe, np.inf)
     cell_m = math.dist(cells_m[0], cells_m[1])
     first = int(from_start_m.argmin())
-    costs, previous = dijkstra(_moves(cost_per_m * cell_m, shape), indices=first, return_predecessors=True)
+    costs, previous = walk(cost_per_m.reshape(shape) * cell_m, first)
 
     scores = np.where(safe, to_goal_m + _TRAVEL_WEIGHT * costs, np.inf)
     beside_goal = np.where(to_goal_m <= cell_m, scores, np.inf)
     reaches_goal = gaps_m[-1] >= SAFE_GAP_M and np.isfinite(beside_goal).any()
     if not reaches_goal and not (from_start_m[np.isfinite(scores)] > _ESCAPE_M).any():
         return None
-    path = [int((beside_goal if reaches_goal else scores).argmin())]
-    while path[-1] != first:
-        path.append(previous[path[-1]])
-    route_m = cells_m[path[::-1]]
+    route_m = cells_m[path_to(int((beside_goal if reaches_goal else scores).argmin()), previous)]
     return np.vstack([route_m, goal_m]) if reaches_goal else route_m
 
 
@@ -66,13 +71,3 @@ def _grid(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> tuple[Poin
         for at, low, high in zip(start_m, low_m, high_m, strict=True)
     )
     return np.stack(np.meshgrid(xs_m, ys_m, indexing="ij"), axis=-1).reshape(-1, 2), (len(xs_m), len(ys_m))
-
-
-def _moves(entry_cost: NDArray, shape: tuple[int, int]) -> csr_matrix:
-    """The graph of moves to each cell's eight neighbours."""
-    cost = np.full(shape, np.inf)
-    cost[1:-1, 1:-1] = entry_cost.reshape(shape)[1:-1, 1:-1]  # a closed rim, so that rows do not join up
-    neighbours = (np.arange(cost.size)[:, None] + _MOVES @ (shape[1], 1)) % cost.size
-    weights = cost.ravel()[neighbours] * np.hypot(*_MOVES.T)
-    row_starts = np.arange(0, weights.size + 1, len(_MOVES))
-    return csr_matrix((weights.ravel(), neighbours.ravel(), row_starts), shape=(cost.size, cost.size))

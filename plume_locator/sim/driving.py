@@ -4,6 +4,8 @@ import math
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.mapping import SeenMap
+from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.hazards import EVENT_SIDES
 from plume_locator.motion.pilot import Outcome
@@ -15,7 +17,7 @@ from plume_locator.sim.scenario import Scenario
 
 FLYER_ARRIVES_M = 0.1
 CONTROL_PERIOD_S = 0.1
-STEPS_PER_SCAN = 2
+STEPS_PER_SCAN, STEPS_PER_MAPPED_SCAN = 2, 6
 
 
 class Driving:
@@ -26,6 +28,8 @@ class Driving:
     ) -> None:
         self.follower, self.robot = follower, robot
         self._has_lidar, self._minds_source = has_lidar, minds_source
+        #: Also gets each scan, where the robot has to map the site for itself.
+        self.seen: SeenMap | None = None
         self._steps = 0
         self._command: Command = STOP
 
@@ -45,7 +49,10 @@ class Driving:
     def step(self) -> None:
         follower, robot, pose = self.follower, self.robot, self.robot.odometry
         if self._has_lidar and self._steps % STEPS_PER_SCAN == 0:
-            follower.add_scan(pose, pose[:2], pose[2] + BEAM_ANGLES_RAD, robot.scan(), SCAN_LIMITS_M)
+            scan = pose[:2], pose[2] + BEAM_ANGLES_RAD, robot.scan(), SCAN_LIMITS_M
+            follower.add_scan(pose, *scan)
+            if self.seen and self._steps % STEPS_PER_MAPPED_SCAN == 0:
+                self.seen.add_scan(*scan)
         command = follower.step(self.t_s, pose) or STOP
         for side in EVENT_SIDES["bumper"]:
             follower.set_switch(("bumper", side), side == robot.bumper)
@@ -55,6 +62,8 @@ class Driving:
 
 
 class Flying:
+    seen = None
+
     def __init__(self, flyer: Flyer, speed_m_s: float) -> None:
         self._flyer, self._speed_m_s, self._waypoint_m = flyer, speed_m_s, flyer.position_m
 
@@ -74,4 +83,9 @@ def take_controls(robot: SolidRobot | Flyer, scenario: Scenario, speed_m_s: floa
         return Flying(robot, speed_m_s)
     follower = Follower(FollowerSettings(speed_m_s=min(max(speed_m_s, 0.05), TOP_SPEED_M_S)))
     follower.obstacles.set_bounds(scenario.bounds)
-    return Driving(follower, robot, scenario.settings.scan_hz > 0, scenario.settings.solid_source)
+    driving = Driving(follower, robot, scenario.settings.scan_hz > 0, scenario.settings.solid_source)
+    if scenario.given_plan:
+        follower.obstacles.set_map(scenario.given_plan.wall_points_m())
+    elif scenario.settings.scan_hz:
+        driving.seen = SeenMap(Site(scenario.bounds))
+    return driving

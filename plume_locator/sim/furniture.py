@@ -1,17 +1,20 @@
 """Solid things in the simulated room: walls, furniture and the source, with a lidar and bumpers to find them.
 
-They stop the robot but do not disturb the plume.
+Only a scene's own walls and furniture disturb the plume.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.core.floor_plan import FINE_M, FREE, FloorPlan
 from plume_locator.motion.hazards import ARCS_RAD, Side
 from plume_locator.motion.steering import Pose, wrap_angle
 from plume_locator.sim.robot import GroundRobot
 from plume_locator.sim.scenario import Scenario
+from swarm_fcm.compiled import compiled
 
 BODY_RADIUS_M = 0.178
 SOURCE_RADIUS_M = 0.12  # a humidifier on a stand
@@ -21,44 +24,82 @@ BEAM_ANGLES_RAD = np.linspace(-math.pi, math.pi, 360, endpoint=False)
 SCAN_LIMITS_M = (0.15, 8.0)
 _SCAN_NOISE_M = 0.01
 _FURNITURE_GAP_M = 0.6  # left free round the start and the source
+_STAND_GAP_M = 0.25
 _BUMPER_TRAVEL_M = 0.005
 _UNIT_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 class Room:
-    """Straight edges, as (n, 2 ends, 2), and upright cylinders, as (n, 3): x, y and radius."""
+    """Closed outlines of straight edges, and upright cylinders: x, y and radius."""
 
-    def __init__(self, outlines_m: list[NDArray], cylinders_m: list[tuple[float, float, float]]) -> None:
-        edges_m = [np.stack([outline_m, np.roll(outline_m, -1, axis=0)], axis=1) for outline_m in outlines_m]
-        self._starts_m, ends_m = np.concatenate(edges_m).transpose(1, 0, 2)
-        self._spans_m = ends_m - self._starts_m
-        self._centres_m, self._radii_m = np.hsplit(np.reshape(cylinders_m, (-1, 3)), [2])
+    def __init__(
+        self, outlines_m: Sequence[NDArray], cylinders_m: Sequence[tuple[float, float, float]]
+    ) -> None:
+        edges_m = [
+            np.hstack([outline_m, np.roll(outline_m, -1, axis=0) - outline_m]) for outline_m in outlines_m
+        ]
+        # An outline of two points is one edge. Each is x, y, and its span in x and y.
+        self._edges_m = np.vstack([edges[: 1 if len(edges) == 2 else None] for edges in edges_m]).astype(
+            float
+        )
+        self._cylinders_m = np.array(cylinders_m, dtype=float).reshape(-1, 3)
 
-    def nearest(self, place_m: tuple[float, float]) -> NDArray[np.float64]:
+    def nearest(self, place_m: tuple[float, float]) -> tuple[float, float]:
         """The vector from a place to the nearest surface."""
-        offsets_m = self._starts_m - place_m
-        along = np.clip(-(offsets_m * self._spans_m).sum(axis=1) / (self._spans_m**2).sum(axis=1), 0, 1)
-        to_centres_m = self._centres_m - place_m
-        to_cylinders_m = to_centres_m * (1 - self._radii_m / np.hypot(*to_centres_m.T)[:, None])
-        vectors_m = np.vstack([offsets_m + along[:, None] * self._spans_m, to_cylinders_m])
-        return vectors_m[np.hypot(*vectors_m.T).argmin()]
+        return _nearest(float(place_m[0]), float(place_m[1]), self._edges_m, self._cylinders_m)
 
     def ranges_m(self, pose: Pose) -> NDArray[np.float64]:
         """How far each beam goes."""
-        cos, sin = np.cos(pose[2] + BEAM_ANGLES_RAD), np.sin(pose[2] + BEAM_ANGLES_RAD)
-        (east, north), (span_east, span_north) = (
-            (self._starts_m - pose[:2]).T[..., None],
-            self._spans_m.T[..., None],
-        )
-        centre_east, centre_north = (self._centres_m - pose[:2]).T[..., None]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            crossing = cos * span_north - sin * span_east
-            to_edges_m = (east * span_north - north * span_east) / crossing
-            to_edges_m[np.abs((east * sin - north * cos) / crossing - 0.5) > 0.5] = np.inf
-            aside_m = centre_north * cos - centre_east * sin
-            to_cylinders_m = centre_east * cos + centre_north * sin - np.sqrt(self._radii_m**2 - aside_m**2)
-        distances_m = np.vstack([to_edges_m, to_cylinders_m])
-        return np.where(distances_m > 0, distances_m, np.inf).min(axis=0)
+        bearings_rad = pose[2] + BEAM_ANGLES_RAD
+        return _ranges(float(pose[0]), float(pose[1]), bearings_rad, self._edges_m, self._cylinders_m)
+
+
+@compiled
+def _nearest(x: float, y: float, edges: NDArray, cylinders: NDArray) -> tuple[float, float]:
+    best = 1e9, 0.0
+    for i in range(len(edges) + len(cylinders)):
+        if i < len(edges):
+            east, north, span_east, span_north = edges[i, 0] - x, edges[i, 1] - y, edges[i, 2], edges[i, 3]
+            along = min(max(-(east * span_east + north * span_north) / (span_east**2 + span_north**2), 0), 1)
+            east, north = east + along * span_east, north + along * span_north
+        else:
+            east, north = cylinders[i - len(edges), 0] - x, cylinders[i - len(edges), 1] - y
+            share = 1 - cylinders[i - len(edges), 2] / math.hypot(east, north)
+            east, north = east * share, north * share
+        if east**2 + north**2 < best[0] ** 2 + best[1] ** 2:
+            best = east, north
+    return best
+
+
+@compiled
+def _ranges(x: float, y: float, bearings_rad: NDArray, edges: NDArray, cylinders: NDArray) -> NDArray:
+    cos, sin, ranges = np.cos(bearings_rad), np.sin(bearings_rad), np.full(len(bearings_rad), np.inf)
+    for i in range(len(edges)):
+        east, north, span_east, span_north = edges[i, 0] - x, edges[i, 1] - y, edges[i, 2], edges[i, 3]
+        for beam in range(len(ranges)):
+            per_crossing = 1 / (cos[beam] * span_north - sin[beam] * span_east)
+            distance = (east * span_north - north * span_east) * per_crossing
+            on_edge = abs((east * sin[beam] - north * cos[beam]) * per_crossing - 0.5) <= 0.5
+            ranges[beam] = distance if on_edge & (distance > 0) & (distance < ranges[beam]) else ranges[beam]
+    for i in range(len(cylinders)):
+        east, north = cylinders[i, 0] - x, cylinders[i, 1] - y
+        for beam in range(len(ranges)):
+            inside = cylinders[i, 2] ** 2 - (north * cos[beam] - east * sin[beam]) ** 2
+            distance = east * cos[beam] + north * sin[beam] - math.sqrt(max(inside, 0))
+            ranges[beam] = (
+                distance if (inside > 0) & (distance > 0) & (distance < ranges[beam]) else ranges[beam]
+            )
+    return ranges
+
+
+def plan_edges(plan: FloorPlan) -> list[NDArray[np.float64]]:
+    """The two ends of each straight stretch where free floor meets anything else."""
+    plan = plan.resampled(max(plan.resolution_m, FINE_M))
+    edges = []
+    for order, free in ((1, plan.cells.T == FREE), (-1, plan.cells == FREE)):
+        faces = np.diff(np.pad(free, 1), axis=0)
+        edges.append(np.argwhere(np.diff(faces, axis=1))[:, ::order].reshape(-1, 2, 2))
+    return list(plan.origin_m + plan.resolution_m * np.concatenate(edges))
 
 
 def box(
@@ -73,14 +114,25 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
     """Cabinets, tables on thin legs and round bins, at random places. They may touch and form dead ends."""
     rng = scenario.random("furniture")
     low_m, high_m = np.array(scenario.bounds)[:, :2]
-    outlines_m = [box((low_m + high_m) / 2, high_m - low_m + 2 * WALL_GAP_M)]
-    cylinders_m = [(*scenario.source_m[:2], SOURCE_RADIUS_M)] * scenario.settings.solid_source
+    scene, (source_x, source_y, _) = scenario.scene, scenario.source_m
+    outlines_m = (
+        plan_edges(scene.plan) if scene else [box((low_m + high_m) / 2, high_m - low_m + 2 * WALL_GAP_M)]
+    )
+    # A leak on a wall or on furniture has no stand of its own.
+    stands_free = math.hypot(*Room(outlines_m, []).nearest((source_x, source_y))) > _STAND_GAP_M
+    stands_free &= scene is None or bool(scene.is_free(np.array([source_x, source_y, 0.15])))
+    cylinders_m = [(source_x, source_y, SOURCE_RADIUS_M)] * (scenario.settings.solid_source and stands_free)
     for _ in range(100 * pieces):  # a small room may not hold them all
         x, y = low_m + rng.random(2) * (high_m - low_m)
         size_m, kind = (rng.uniform(0.6, 2.0), rng.uniform(0.4, 0.9)), rng.choice(["cabinet", "table", "bin"])
         reach_m = size_m[1] / 2 if kind == "bin" else math.hypot(*size_m) / 2
         nearest_m = min(math.dist((x, y), place_m[:2]) for place_m in (scenario.start_m, scenario.source_m))
-        if pieces == 0 or nearest_m < reach_m + _FURNITURE_GAP_M:
+        if pieces == 0:
+            break
+        if scene:  # which has its large furniture; these must leave a way past
+            kind, reach_m = "bin", size_m[1] / 4
+            nearest_m = min(nearest_m, math.hypot(*Room(outlines_m, cylinders_m).nearest((x, y))) - 0.1)
+        if nearest_m < reach_m + _FURNITURE_GAP_M:
             continue
         pieces -= 1
         corners_m = box((x, y), size_m, rng.uniform(0, math.pi))

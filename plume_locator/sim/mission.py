@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 
-from plume_locator.board import mq3
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.mission.supervisor import SHORTEST_LEG_S
 from plume_locator.search.search import Search
 from plume_locator.sim.driving import CONTROL_PERIOD_S, take_controls
 from plume_locator.sim.scenario import Scenario
-from plume_locator.sim.sensors import FULL_SCALE_COUNTS
+from plume_locator.sim.sensors import PPM_OF_COUNTS
 from plume_locator.sim.world import World
-
-_PPM_OF_COUNTS = mq3.ppm_from_resistance(mq3.resistance_from_counts(range(FULL_SCALE_COUNTS + 1))).tolist()
 
 
 class Mission:
@@ -22,10 +19,15 @@ class Mission:
         self.world = World(scenario)
         self.driving = take_controls(self.world.robot, scenario, search.settings.speed_m_s)
         self._search, self._settings = search, scenario.settings
+        if plan := scenario.given_plan:
+            search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
 
     def run(self, on_step: Callable[[], object] = lambda: None) -> Estimate:
         """`on_step` is called after each planning step."""
         while True:
+            if self.driving.seen:
+                plan = self.driving.seen.plan()
+                self._search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
             waypoint_m = self._search.next_waypoint(self.world.robot.believed_m)
             on_step()
             if waypoint_m is None:
@@ -49,7 +51,7 @@ class Mission:
             if self._settings.anemometer:
                 search.observe_wind(world.t_s, world.measure_wind_m_s())
             for sensor, position_m in enumerate(world.sensor_positions_m(world.robot.believed_m)):
-                search.observe(world.t_s, position_m, _PPM_OF_COUNTS[counts[sensor]], sensor)
+                search.observe(world.t_s, position_m, PPM_OF_COUNTS[counts[sensor]], sensor)
 
 
 def run_mission(search: Search, scenario: Scenario, on_step: Callable[[], object] = lambda: None) -> Estimate:

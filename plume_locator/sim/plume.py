@@ -1,163 +1,140 @@
-"""A 3D filament plume in meandering wind.
+"""A 3D filament plume in gusty, eddying air.
 
-The source sheds small Gaussian puffs. Each rides the room's wind plus an eddy velocity of its own and grows
-with age, so a sensor meets gas in bursts. Puffs bounce off floor and ceiling and leave through the walls.
+The source sheds small Gaussian puffs. Each rides the scene's wind, the eddies round it and a velocity of its
+own, and grows with age, so a sensor meets gas in bursts. Whatever is solid stops them.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import gaussian_filter
 
+from plume_locator.sim import filaments
+from plume_locator.sim.filaments import STEP_S
 from plume_locator.sim.scenario import Scenario
+from plume_locator.sim.scene import Scene
 from swarm_fcm.compiled import compiled
 
-STEP_S = 0.1  # one filament is released per step
-LIFETIME_S = 120.0
-STILL_AIR_LIFETIME_S = 400.0
-STILL_AIR_SINK_M_S = 0.01
-GUST_SHARE = 0.2  # of the mean wind speed
-SOURCE_EDDY_SHARE = 0.7  # of a new filament's eddy velocity is common to its neighbours: the plume snakes
+OPEN_CELL_M = 0.5
+SOURCE_MARGIN_M = 1.0  # an open room's air goes on this far past its bounds
 TURN_START_S, TURN_DURATION_S, TURN_RAD = 60.0, 60.0, math.pi / 2
 PULSE_PERIOD_S = 30.0
-
-# Rows of the filament table.
-_POSITION, _VELOCITY, _AGE = 0, 3, 6
+_WEATHER_STEPS = 600  # drawn at a time
 
 
 class Plume:
-    """Starts fully developed."""
+    """It has been running for `air.running_s` when it starts."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
+        self._scenario, air = scenario, scenario.air
+        self._scene = scene = scenario.scene or _open_room(scenario)
+        self._kinds = np.where(scene.free, filaments.AIR, filaments.SOLID + scene.outlet).astype(np.int8)
+        self._source = self._in_cells(scenario.source_m)
         self._rng = scenario.random("plume")
-        air, still = scenario.air, scenario.settings.world == "still_air"
-        self._lifetime_s = STILL_AIR_LIFETIME_S if still else LIFETIME_S
-        self._sink_m_s = STILL_AIR_SINK_M_S if still else 0.0
-        self._closed_room = still
-        source_m = np.array(scenario.source_m)
-        self._box_m = np.array(scenario.bounds)
-        if not still:
-            self._box_m[0, :2] = np.minimum(self._box_m[0], source_m)[:2] - 1.0
-            self._box_m[1, :2] = np.maximum(self._box_m[1], source_m)[:2] + 1.0
-        eddy_m_s = math.sqrt(air.diffusivity_m2_s / air.eddy_time_s)
-        self._eddy_m_s = eddy_m_s * np.array([1.0, 1.0, air.vertical_share])
+        self._dice = self._rng.integers(2**63, size=1, dtype=np.uint64)
+        self._swirls = np.roll(_swirl_table(), self._rng.integers(filaments.SWIRL_CELLS, size=3), (0, 1, 2))
+        physics = filaments.Physics(
+            cell_m=scene.cell_m,
+            eddy_m_s=math.sqrt(air.diffusivity_m2_s / air.eddy_time_s),
+            eddy_memory=math.exp(-STEP_S / air.eddy_time_s),
+            vertical_share=air.vertical_share,
+            swirl_m_s=air.swirl_m_s,
+            swirl_size_m=air.swirl_size_m,
+            stirring=air.stirring,
+            sink_m_s=air.sink_m_s,
+            start_m2=air.filament_radius_m**2,
+            growth_m2_s=air.filament_growth_m2_s,
+            thinned_after_s=air.thinned_after_s,
+            longest_life_s=air.longest_life_s,
+        )
+        self._constants = np.array(physics)
         # Wind direction, wind speed and the eddy at the source wander as unit Ornstein-Uhlenbeck processes.
-        times_s = np.array([air.meander_time_s, air.meander_time_s / 2, *[air.eddy_time_s] * 3])
-        self._memory = np.exp(-STEP_S / times_s)
+        self._memory = np.exp(
+            -STEP_S / np.array([air.meander_time_s, air.meander_time_s / 2, *[air.eddy_time_s] * 3])
+        )
         self._wander = self._rng.standard_normal(5)
-        self._filaments = np.zeros((7, round(self._lifetime_s / STEP_S) + 2))
-        self._count = 0
-        self._source_m = source_m
-        self._wind_m_s = np.zeros(3)
-        crossing_s = math.dist(*self._box_m) / max(air.speed_m_s, 1e-6)
-        self._t_s = self._stepped_s = -min(crossing_s, LIFETIME_S)
-        self.advance(-self._t_s)
+        kept_s = air.thinned_after_s * (2 + math.log(air.longest_life_s / air.thinned_after_s))
+        self._filaments, self._count = np.zeros((round(kept_s / STEP_S), filaments.COLUMNS)), 0
+        self._t_s, self._step = 0.0, -round(air.running_s / STEP_S)
+        self._weather = self._draw_weather(-self._step)
+        self._take_steps(-self._step)
 
-    @property
-    def wind_m_s(self) -> tuple[float, float]:
-        return float(self._wind_m_s[0]), float(self._wind_m_s[1])
+    def wind_m_s(self, point_m: ArrayLike) -> NDArray[np.float64]:
+        """The present gust there, without the eddies."""
+        x, y, z = self._in_cells(point_m).astype(int).clip(0, np.subtract(self._kinds.shape, 1))
+        (u, v, _), (cos, sin) = self._scene.wind_m_s[x, y, z], self._gust
+        return np.array([cos * u - sin * v, sin * u + cos * v])
 
     def advance(self, dt_s: float) -> None:
         self._t_s += dt_s
-        while self._stepped_s + STEP_S <= self._t_s + 1e-9:
-            self._stepped_s += STEP_S
-            self._step()
+        while (due := int(self._t_s / STEP_S + 1e-6) - self._step) > 0:
+            if not len(self._weather):
+                self._weather = self._draw_weather(_WEATHER_STEPS)
+            self._take_steps(min(due, len(self._weather)))
 
     def ppm_at(self, points_m: ArrayLike) -> NDArray[np.float64]:
-        air = self._scenario.air
-        return (self._scenario.release_ppm_m3_s * STEP_S) * _density(
-            np.asarray(points_m, dtype=float).reshape(-1, 3),
-            self._filaments,
-            self._count,
-            air.filament_radius_m**2,
-            air.filament_growth_m2_s,
+        points = self._in_cells(points_m).reshape(-1, 3)
+        per_m3 = filaments.density(points, self._filaments, self._count, self._kinds, self._constants)
+        return self._scenario.release_ppm_m3_s * STEP_S * per_m3
+
+    def _in_cells(self, points_m: ArrayLike) -> NDArray[np.float64]:
+        return np.subtract(points_m, self._scene.origin_m) / self._scene.cell_m
+
+    def _take_steps(self, steps: int) -> None:
+        weather, self._weather = self._weather[:steps], self._weather[steps:]
+        scene = self._source, self._kinds, self._scene.wind_m_s, self._swirls, self._constants
+        self._count = filaments.advance(self._filaments, self._count, self._step, weather, *scene, self._dice)
+        self._step += steps
+        self._gust = weather[-1, : filaments.RELEASING]
+
+    def _draw_weather(self, steps: int) -> NDArray[np.float64]:
+        air, world = self._scenario.air, self._scenario.settings.world
+        t_s = (self._step + np.arange(steps)) * STEP_S
+        wander = _wandered(self._wander, self._memory, self._rng.standard_normal((steps, 5)))
+        turn_rad = air.meander_rad * wander[:, 0]
+        if world == "turning_wind":
+            turn_rad += TURN_RAD * ((t_s - TURN_START_S) / TURN_DURATION_S).clip(0, 1)
+        strength = air.wind_factor * np.maximum(1 + air.gust_share * wander[:, 1], 0.0)
+        releasing = (world != "pulsed") | (t_s % PULSE_PERIOD_S < PULSE_PERIOD_S / 2)
+        releasing &= self._scenario.release_ppm_m3_s > 0
+        return np.column_stack(
+            [strength * np.cos(turn_rad), strength * np.sin(turn_rad), releasing, wander[:, 2:]]
         )
 
-    def _step(self) -> None:
-        air, world = self._scenario.air, self._scenario.settings.world
-        direction_rad = air.direction_rad + air.meander_rad * self._wander[0]
-        if world == "turning_wind":
-            direction_rad += TURN_RAD * min(max((self._stepped_s - TURN_START_S) / TURN_DURATION_S, 0), 1)
-        speed_m_s = air.speed_m_s * max(1 + GUST_SHARE * self._wander[1], 0.0)
-        self._wind_m_s[:] = speed_m_s * math.cos(direction_rad), speed_m_s * math.sin(direction_rad), 0.0
-        self._wind_m_s[2] -= self._sink_m_s
-        releasing = world != "pulsed" or self._stepped_s % PULSE_PERIOD_S < PULSE_PERIOD_S / 2
-        normal = self._rng.standard_normal(8)
-        _wander(self._wander, self._memory, normal)
-        if releasing:
-            _release(
-                self._filaments, self._count, self._source_m, self._eddy_m_s, self._wander[2:], normal[5:]
-            )
-            self._count += 1
-        uniform = self._rng.random((3, self._count), dtype=np.float32)
-        _move(self._filaments, self._count, self._wind_m_s, self._eddy_m_s, self._memory[2], uniform)
-        self._count = _confine(self._filaments, self._count, self._box_m, self._closed_room, self._lifetime_s)
+
+def _open_room(scenario: Scenario) -> Scene:
+    """One wind everywhere. Gas leaves at the sides, unless the air is still."""
+    air, (low_m, high_m) = scenario.air, np.array(scenario.bounds)
+    margin_m = np.array([1, 1, 0]) * (SOURCE_MARGIN_M + OPEN_CELL_M) * (air.speed_m_s > 0)
+    low_m, high_m = (
+        np.minimum(low_m, scenario.source_m) - margin_m,
+        np.maximum(high_m, scenario.source_m) + margin_m,
+    )
+    outlet = np.full(np.ceil((high_m - low_m) / OPEN_CELL_M).astype(int), air.speed_m_s > 0)
+    outlet[1:-1, 1:-1] = False
+    wind_m_s = air.speed_m_s * np.array([math.cos(air.direction_rad), math.sin(air.direction_rad), 0])
+    return Scene.of(low_m, OPEN_CELL_M, ~outlet, outlet, np.broadcast_to(wind_m_s, (*outlet.shape, 3)))
+
+
+@cache
+def _swirl_table() -> NDArray[np.float32]:
+    """The curl of smooth noise, which makes no air, with unit variance."""
+    noise = np.random.default_rng(0).standard_normal((3, *[filaments.SWIRL_CELLS] * 3))
+
+    def slope(part: int, axis: int) -> NDArray:
+        order = np.eye(3, dtype=int)[axis % 3]
+        return gaussian_filter(noise[part % 3], filaments.SWIRL_CELLS_PER_EDDY / 3, order, mode="wrap")
+
+    curl = np.stack([slope(k + 2, k + 1) - slope(k + 1, k + 2) for k in range(3)], axis=-1)
+    return (curl / curl.std()).astype(np.float32)
 
 
 @compiled
-def _wander(state: NDArray, memory: NDArray, normal: NDArray) -> None:
-    for i in range(len(state)):
-        state[i] = memory[i] * state[i] + math.sqrt(1 - memory[i] ** 2) * normal[i]
-
-
-@compiled
-def _release(
-    filaments: NDArray, slot: int, source_m: NDArray, eddy_m_s: NDArray, common: NDArray, own: NDArray
-) -> None:
-    own_share = math.sqrt(1 - SOURCE_EDDY_SHARE**2)
-    for axis in range(3):
-        filaments[_POSITION + axis, slot] = source_m[axis]
-        mixed = SOURCE_EDDY_SHARE * common[axis] + own_share * own[axis]
-        filaments[_VELOCITY + axis, slot] = eddy_m_s[axis] * mixed
-    filaments[_AGE, slot] = 0.0
-
-
-@compiled
-def _move(
-    filaments: NDArray, count: int, wind_m_s: NDArray, eddy_m_s: NDArray, memory: float, uniform: NDArray
-) -> None:
-    for axis in range(3):
-        position, velocity = filaments[_POSITION + axis], filaments[_VELOCITY + axis]
-        kick_m_s = eddy_m_s[axis] * math.sqrt(12 * (1 - memory**2))  # a uniform draw has variance 1/12
-        for i in range(count):
-            velocity[i] = memory * velocity[i] + kick_m_s * (uniform[axis, i] - 0.5)
-            position[i] += (wind_m_s[axis] + velocity[i]) * STEP_S
-    for i in range(count):
-        filaments[_AGE, i] += STEP_S
-
-
-@compiled
-def _confine(filaments: NDArray, count: int, box_m: NDArray, closed_room: bool, lifetime_s: float) -> int:
-    """Bounce or drop filaments that left the box, and return how many remain."""
-    for i in range(count - 1, -1, -1):
-        gone = filaments[_AGE, i] > lifetime_s
-        for axis in range(3):
-            position = filaments[_POSITION + axis, i]
-            inside = min(max(position, box_m[0, axis]), box_m[1, axis])
-            if inside != position:
-                gone |= axis < 2 and not closed_room
-                filaments[_POSITION + axis, i] = 2 * inside - position
-                filaments[_VELOCITY + axis, i] *= -1
-        if gone:
-            count -= 1
-            for row in range(len(filaments)):
-                filaments[row, i] = filaments[row, count]
-    return count
-
-
-@compiled
-def _density(
-    points_m: NDArray, filaments: NDArray, count: int, start_m2: float, growth_m2_s: float
-) -> NDArray:
-    """Sum of unit Gaussians, in 1/m³."""
-    total = np.zeros(len(points_m))
-    for p in range(len(points_m)):
-        x, y, z = points_m[p, 0], points_m[p, 1], points_m[p, 2]
-        for i in range(count):
-            variance_m2 = start_m2 + growth_m2_s * filaments[_AGE, i]
-            squared_m2 = (filaments[0, i] - x) ** 2 + (filaments[1, i] - y) ** 2 + (filaments[2, i] - z) ** 2
-            if squared_m2 < 25 * variance_m2:
-                volume_m3 = 2 * math.pi * variance_m2 * math.sqrt(2 * math.pi * variance_m2)
-                total[p] += math.exp(-squared_m2 / (2 * variance_m2)) / volume_m3
-    return total
+def _wandered(state: NDArray, memory: NDArray, normal: NDArray) -> NDArray:
+    """Turns the rows of `normal` into the coming states."""
+    for row in range(len(normal)):
+        for i in range(len(state)):
+            normal[row, i] = state[i] = memory[i] * state[i] + math.sqrt(1 - memory[i] ** 2) * normal[row, i]
+    return normal

@@ -22,7 +22,8 @@ class GroundRobot:
         self.pose: Pose = (scenario.start_m[0], scenario.start_m[1], scenario.start_yaw_rad)
         self.odometry: Pose = self.pose
         self.linear_m_s = self.angular_rad_s = 0.0
-        errors = scenario.random("odometry").standard_normal(3) * scenario.settings.odometry_drift
+        drifts = scenario.settings.odometry_drift and scenario.given_plan is None
+        errors = scenario.random("odometry").standard_normal(3) * drifts
         self._distance_scale = 1 + DISTANCE_ERROR * float(errors[0])
         self._turn_scale = 1 + TURN_ERROR * float(errors[1])
         self._gyro_bias_rad_s = GYRO_BIAS_RAD_S * float(errors[2])

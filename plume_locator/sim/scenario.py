@@ -1,24 +1,29 @@
-"""Draws a room, a source, its air flow, sensors and a start from a seed."""
+"""Draws a site, a source, its air flow, sensors and a start from a seed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import as_point
+from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.sim.building import draw_building
+from plume_locator.sim.leaks import MIN_START_DISTANCE_M, places_in
+from plume_locator.sim.scene import Scene
 from plume_locator.sim.settings import SimSettings
 
 ROOM_HEIGHT_M = 2.5
 MAST_HEIGHTS_M = (0.3, 0.9)
-MIN_START_DISTANCE_M = 3.5
+HALL_SIZE_M = (40.0, 30.0)
 SOURCE_WALL_GAP_M = 1.0
 START_WALL_GAP_M = 0.5
 
 
 @dataclass(frozen=True)
 class Air:
-    speed_m_s: float
+    speed_m_s: float  # in an open room; a scene has its own wind
     direction_rad: float  # where it blows to
     meander_rad: float  # standard deviation of the direction
     meander_time_s: float
@@ -27,6 +32,15 @@ class Air:
     vertical_share: float  # of the horizontal scatter
     filament_radius_m: float  # at release
     filament_growth_m2_s: float
+    gust_share: float = 0.2  # of the wind's speed
+    wind_factor: float = 1.0
+    swirl_m_s: float = 0.0  # eddies that move neighbouring filaments alike
+    swirl_size_m: float = 2.0
+    stirring: float = 0.0  # eddies grow by this share of the local wind
+    sink_m_s: float = 0.0  # negative for a gas that rises
+    running_s: float = 120.0  # before the search begins
+    thinned_after_s: float = 120.0
+    longest_life_s: float = 120.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,12 @@ class Scenario:
     start_yaw_rad: float
     sensor_heights_m: tuple[float, ...] | None  # None: one sensor on a flyer
     rate_hz: float
+    scene: Scene | None = None  # None: an open room
+    lag_factor: float = 1.0  # of the sensors' time constants
+
+    @property
+    def given_plan(self) -> FloorPlan | None:
+        return self.scene.plan if self.scene and self.settings.give_map else None
 
     def random(self, part: str) -> np.random.Generator:
         """Each part of the world has its own stream, so the robot's path cannot change the plume."""
@@ -51,11 +71,45 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
-def random_scenario(seed: int, settings: SimSettings | None = None) -> Scenario:
+def random_scenario(seed: int, settings: SimSettings | None = None, scene: Scene | None = None) -> Scenario:
+    """In `scene` if one is given, or else in the kind of site that the settings name."""
     settings = settings or SimSettings()
     rng = np.random.default_rng(seed)
+    scenario = _in_open_room(seed, settings, rng)
+    if scene is None and settings.site == "building":
+        scene = draw_building(scenario.random("building"))
+    return scenario if scene is None else _moved_into(scene, scenario, rng)
+
+
+def _moved_into(scene: Scene, scenario: Scenario, rng: np.random.Generator) -> Scenario:
+    if scenario.settings.world in ("turning_wind", "outside"):
+        raise InputError(f"world {scenario.settings.world} needs an open room; pick another world or site")
+    places = places_in(scene)
+    source_m = as_point(places.leaks_m(scenario.source_m[2], rng)[0])
+    air = replace(
+        scenario.air,
+        meander_rad=rng.uniform(0, 0.2),
+        diffusivity_m2_s=log_uniform(rng, 0.0004, 0.012),
+        eddy_time_s=log_uniform(rng, 0.1, 3.0),
+        filament_growth_m2_s=log_uniform(rng, 0.0003, 0.008),
+        gust_share=rng.uniform(0.05, 0.35),
+        wind_factor=float(scenario.air.speed_m_s > 0),
+        swirl_m_s=max(rng.uniform(-0.02, 0.05), 0.0),
+        swirl_size_m=rng.uniform(1, 4),
+        stirring=max(rng.uniform(-0.1, 0.3), 0.0),
+        sink_m_s=rng.choice([0.0, rng.uniform(-0.01, 0.015)]),
+        running_s=60 * 60 ** rng.random() ** 2,
+        thinned_after_s=30.0,
+        longest_life_s=3600.0,
+    )
+    start_m = as_point([*places.start_m(source_m, rng), scene.bounds[0][2] + scenario.start_m[2]])
+    return replace(scenario, scene=scene, bounds=scene.bounds, source_m=source_m, start_m=start_m, air=air)
+
+
+def _in_open_room(seed: int, settings: SimSettings, rng: np.random.Generator) -> Scenario:
     flying = settings.platform == "flying"
     size_m = rng.uniform(6, 12, 2)
+    size_m = np.array(HALL_SIZE_M) if settings.site == "hall" else size_m
     air = _random_air(rng, still=settings.world == "still_air")
     while True:
         source_m = rng.uniform(SOURCE_WALL_GAP_M, size_m - SOURCE_WALL_GAP_M)
@@ -89,6 +143,8 @@ def _random_air(rng: np.random.Generator, still: bool) -> Air:
         vertical_share=rng.uniform(0.5, 1.0),
         filament_radius_m=rng.uniform(0.04, 0.12),
         filament_growth_m2_s=log_uniform(rng, 0.001, 0.008),
+        sink_m_s=0.01 * still,
+        longest_life_s=400.0 if still else 120.0,
     )
 
 

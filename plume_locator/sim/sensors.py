@@ -11,6 +11,7 @@ from plume_locator.sim.scenario import Scenario, log_uniform
 FULL_SCALE_COUNTS = 1023
 SATURATING_COUNTS = 200  # where the "saturating" world's amplifier tops out: about 15 times clean air
 DRIFT_TIME_S = 300.0
+PPM_OF_COUNTS = mq3.ppm_from_resistance(mq3.resistance_from_counts(range(FULL_SCALE_COUNTS + 1))).tolist()
 
 
 class MoxSensors:
@@ -20,7 +21,9 @@ class MoxSensors:
         lag_exponent = float(rng.choice([1.0, -1 / mq3.CURVE_EXPONENT]))
         top_counts = SATURATING_COUNTS if scenario.settings.world == "saturating" else FULL_SCALE_COUNTS
         count = len(scenario.sensor_heights_m or [None])
-        self._sensors = [_MoxSensor(stream, lag_exponent, top_counts) for stream in rng.spawn(count)]
+        self._sensors = [
+            _MoxSensor(stream, lag_exponent, top_counts, scenario.lag_factor) for stream in rng.spawn(count)
+        ]
 
     def expose(self, ppm: Iterable[float], dt_s: float) -> None:
         """Hold each sensor in its concentration for `dt_s`."""
@@ -37,12 +40,14 @@ class MoxSensors:
 
 
 class _MoxSensor:
-    def __init__(self, rng: np.random.Generator, lag_exponent: float, top_counts: int) -> None:
+    def __init__(
+        self, rng: np.random.Generator, lag_exponent: float, top_counts: int, lag_factor: float
+    ) -> None:
         self._rng = rng
         self._lag_exponent = lag_exponent
         self._top_counts = top_counts
-        self._rise_s = rng.uniform(1, 5)
-        self._recovery_s = rng.uniform(5, 20)
+        self._rise_s = lag_factor * rng.uniform(1, 5)
+        self._recovery_s = lag_factor * rng.uniform(5, 20)
         self._gain = log_uniform(rng, 0.7, 1.4)
         self._clean_air_resistance = mq3.TYPICAL_CLEAN_AIR_RESISTANCE * log_uniform(rng, 0.7, 1.4)
         self._drift_size = rng.uniform(0.03, 0.2)
@@ -62,6 +67,6 @@ class _MoxSensor:
         normal = self._rng.standard_normal
         times_clean_air = self._state ** (1 / self._lag_exponent) + math.expm1(self._drift_size * self._drift)
         sensed_ppm = mq3.CLEAN_AIR_PPM * times_clean_air * math.exp(self._noise_share * normal())
-        resistance = mq3.resistance_from_ppm(sensed_ppm, self._clean_air_resistance)
-        counts = mq3.counts_from_resistance(resistance, FULL_SCALE_COUNTS) + self._noise_counts * normal()
+        resistance = self._clean_air_resistance * (sensed_ppm / mq3.CLEAN_AIR_PPM) ** (1 / mq3.CURVE_EXPONENT)
+        counts = FULL_SCALE_COUNTS / (1 + resistance) + self._noise_counts * normal()
         return min(max(round(float(counts)), 0), self._top_counts)

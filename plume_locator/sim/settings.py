@@ -12,6 +12,12 @@ class SimSettings(Settings):
     platform: str = setting(
         "mast", "A ground robot with sensors at two heights, or a flyer with one.", choices=("mast", "flying")
     )
+    site: str = setting(
+        "room",
+        "An open room, an open hall of 40 x 30 m, or a building of several rooms with its own draught.",
+        choices=("room", "hall", "building"),
+    )
+    give_map: bool = setting(True, "In a building, the robot has the floor plan and localises itself on it.")
     world: str = setting("normal", "The others each break an assumption of the search.", choices=WORLDS)
     odometry_drift: bool = setting(True, "Let the ground robot's odometry drift as a Kobuki's does.")
     anemometer: bool = setting(False, "Give the search noisy wind readings.")

@@ -13,6 +13,7 @@ WIND_NOISE_M_S = 0.05
 class World:
     def __init__(self, scenario: Scenario) -> None:
         self.t_s = self._due_s = 0.0
+        self._base_m = scenario.start_m
         self.plume = Plume(scenario)
         flying = scenario.sensor_heights_m is None
         self.robot = (
@@ -30,7 +31,7 @@ class World:
 
     def step(self, dt_s: float, base_m: Point) -> list[int] | None:
         """Let time pass with the robot's base there. Returns the sensors' counts if a reading is due."""
-        self.t_s += dt_s
+        self.t_s, self._base_m = self.t_s + dt_s, base_m
         self.plume.advance(dt_s)
         self._sensors.expose(self.plume.ppm_at(self.sensor_positions_m(base_m)), dt_s)
         if self.t_s < self._due_s - 1e-6:
@@ -39,4 +40,6 @@ class World:
         return self._sensors.counts()
 
     def measure_wind_m_s(self) -> list[float]:
-        return self._wind_rng.normal(self.plume.wind_m_s, WIND_NOISE_M_S).tolist()
+        """At the last of the sensors."""
+        wind_m_s = self.plume.wind_m_s(self.sensor_positions_m(self._base_m)[-1])
+        return self._wind_rng.normal(wind_m_s, WIND_NOISE_M_S).tolist()

@@ -1,0 +1,59 @@
+"""The floor plan as far as a lidar has seen it. It trusts the poses, so it drifts as they do."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plume_locator.core.floor_plan import FINE_M, FloorPlan
+from plume_locator.core.site import PLAN_MARGIN_M, Site
+from swarm_fcm.compiled import compiled
+
+MOST_CELLS = 2_000_000
+TRUSTED_RANGE_M = 8.0
+_HIT, _MISS, _SUREST = 4, -1, 12  # a person who walks on leaves the plan within a few seconds
+
+
+class SeenMap:
+    def __init__(self, site: Site) -> None:
+        self._origin_m = site.bounds[0, :2] - PLAN_MARGIN_M
+        size_m = site.bounds[1, :2] + PLAN_MARGIN_M - self._origin_m
+        self._cell_m = max(FINE_M, math.sqrt(size_m.prod() / MOST_CELLS))
+        self._votes = np.zeros(np.ceil(size_m[::-1] / self._cell_m).astype(int), np.int8)
+
+    def add_scan(
+        self, origin_m: ArrayLike, bearings_rad: NDArray, ranges_m: NDArray, limits_m: tuple[float, float]
+    ) -> None:
+        """Ranges follow REP 117: +inf met nothing in reach, and NaN says nothing."""
+        valid = (ranges_m >= limits_m[0]) & (ranges_m > 0)
+        x, y = np.subtract(origin_m, self._origin_m) / self._cell_m
+        reach = min(limits_m[1], TRUSTED_RANGE_M) / self._cell_m
+        _vote(
+            self._votes,
+            x,
+            y,
+            bearings_rad[valid].astype(float),
+            ranges_m[valid].astype(float) / self._cell_m,
+            reach,
+        )
+
+    def plan(self) -> FloorPlan:
+        return FloorPlan.of(self._votes > 0, self._votes == 0, self._cell_m, self._origin_m)
+
+
+@compiled
+def _vote(votes: NDArray, x: float, y: float, bearings_rad: NDArray, ranges: NDArray, reach: float) -> None:
+    """Lengths count in cells. Hits come last, so that beams which graze a wall do not wear it away."""
+    for hits in (False, True):
+        for beam in range(len(ranges)):
+            cos, sin = math.cos(bearings_rad[beam]), math.sin(bearings_rad[beam])
+            for step in range(int(ranges[beam] < reach) if hits else int(min(ranges[beam] - 1, reach))):
+                along = ranges[beam] + 0.4 if hits else step
+                row, column = math.floor(y + along * sin), math.floor(x + along * cos)
+                if 0 <= row < votes.shape[0] and 0 <= column < votes.shape[1]:
+                    vote = (
+                        min(max(votes[row, column], 0) + _HIT, _SUREST)
+                        if hits
+                        else votes[row, column] + _MISS
+                    )
+                    votes[row, column] = vote if vote > 0 else -1

@@ -1,0 +1,150 @@
+"""Draws a furnished building from a seed, or raises one on a floor plan, and ventilates it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from plume_common.errors import InputError
+from plume_locator.core.floor_plan import FREE, FloorPlan
+from plume_locator.sim.draught import solve_draught
+from plume_locator.sim.scene import Scene
+
+CELL_M = 0.2
+LEVELS, DOOR_LEVELS = 13, 10
+NARROWEST_ROOM, CELLS_PER_PIECE = 9, (70, 260)
+FLOW_M3_S = (0.18, 2.0)  # from mild ventilation to open windows, for each 100 m²
+WARM_SPOTS_SHARE = 0.4
+MOST_COLUMNS = 40_000  # a larger plan gets larger cells
+
+
+def draw_building(rng: np.random.Generator, size_m: tuple[float, float] | None = None) -> Scene:
+    """Two to seven rooms, or more if it is given a larger size."""
+    size_m = size_m or tuple(rng.permutation([rng.uniform(8, 16), rng.uniform(6, 11)]))
+    air = np.pad(np.ones((*np.rint(np.divide(size_m, CELL_M)).astype(int), LEVELS), bool), 1)
+    doorways = np.zeros(air.shape[:2], bool)
+    rooms = [np.array([[1, 1], np.subtract(air.shape[:2], 1)])]
+    for _ in range(math.ceil(rng.uniform(0.5, 6) * max(1, np.prod(size_m) / 150))):
+        rooms.sort(key=lambda room: np.ptp(room, axis=0).prod() * rng.uniform(0.5, 1))
+        rooms += _divide(rooms.pop(), air, doorways, rng)
+    cells_per_piece = rng.uniform(*CELLS_PER_PIECE)
+    for room in rooms:
+        for _ in range(round(np.ptp(room, axis=0).prod() / cells_per_piece)):
+            _add_furniture(room, air, doorways, rng)
+    return _ventilated(air, np.array([-CELL_M] * 3), CELL_M, rng)
+
+
+def building_on(plan: FloorPlan, rng: np.random.Generator) -> Scene:
+    """Everything that is not free on the plan reaches the ceiling."""
+    free = np.argwhere(plan.cells == FREE)[:, ::-1]
+    if not len(free):
+        raise InputError("the map has no free cells; check its thresholds and `negate`")
+    low_m, high_m = plan.origin_m + plan.resolution_m * np.array([free.min(axis=0), free.max(axis=0) + 1])
+    cell_m = max(CELL_M, math.sqrt(np.prod(high_m - low_m) / MOST_COLUMNS))
+    occupied, unknown = plan.shares(low_m, cell_m, np.ceil((high_m - low_m) / cell_m).astype(int))
+    floor = (occupied < 1e-3) & (unknown < 0.5)
+    air = np.pad(np.repeat(floor[:, :, None], max(round(LEVELS * CELL_M / cell_m), 4), axis=2), 1)
+    scene = _ventilated(air, np.array([*(low_m - cell_m), -cell_m]), cell_m, rng)
+    return replace(scene, plan=plan)
+
+
+def _divide(room: NDArray, air: NDArray, doorways: NDArray, rng: np.random.Generator) -> list[NDArray]:
+    """By a wall with a door or two in it."""
+    axis = int(np.argmax(np.ptp(room, axis=0) * rng.uniform(0.6, 1, 2)))
+    air, doorways = (air.swapaxes(0, 1), doorways.T) if axis else (air, doorways)
+    (first, end), (left, right) = room[:, axis], room[:, 1 - axis]
+    places = [
+        at
+        for at in range(first + NARROWEST_ROOM - 2, end - NARROWEST_ROOM)
+        if not doorways[at, left:right].any()
+    ]
+    if not places:
+        return [room]
+    at = rng.choice(places)
+    air[at, left:right] = False
+    for _ in range(1 + (rng.random() < 0.2)):
+        width = min(rng.integers(4, 7) if rng.random() < 0.85 else rng.integers(7, 14), right - left)
+        door = rng.integers(left, right - width + 1)
+        air[at, door : door + width, 1 : 1 + DOOR_LEVELS] = True
+        doorways[max(at - 4, 0) : at + 5, door - 1 : door + width + 1] = True
+    near, far = room.copy(), room.copy()
+    near[1, axis], far[0, axis] = at, at + 1
+    return [near, far]
+
+
+def _add_furniture(room: NDArray, air: NDArray, doorways: NDArray, rng: np.random.Generator) -> None:
+    """Often against a wall, and never so that it shuts the robot out of somewhere."""
+    size = np.minimum(rng.permutation([rng.integers(2, 6), rng.integers(2, 10)]), np.ptp(room, axis=0))
+    x, y = rng.integers(room[0] - 4, room[1] - size + 5).clip(room[0], room[1] - size)
+    footprint = np.s_[x : x + size[0], y : y + size[1]]
+    floor = air[:, :, 1].copy()
+    floor[footprint] = False
+    if not doorways[footprint].any() and ndimage.label(ndimage.minimum_filter(floor, 3))[1] == 1:
+        air[(*footprint, slice(1, 1 + rng.choice([2, 3, 4, 4, 4, 5, 9, LEVELS])))] = False
+
+
+def _ventilated(air: NDArray, origin_m: NDArray, cell_m: float, rng: np.random.Generator) -> Scene:
+    pieces, _ = ndimage.label(air)
+    aired = pieces == 1 + np.argmax(np.bincount(pieces.ravel(), minlength=2)[1:])
+    area_m2 = aired.any(axis=2).sum() * cell_m**2
+    if area_m2 < 4:
+        raise InputError("the map's largest room is under 4 m²; check its resolution and thresholds")
+    systems = math.ceil(area_m2 / 200)
+    inlets = systems + (rng.random() < 0.15)
+    openings = _openings(aired, cell_m, inlets + systems + (rng.random() < 0.6), rng)
+    inlet = np.any(openings[:inlets], axis=0)
+    outlet = np.any(openings[inlets:], axis=0) & ~inlet
+    lift = np.zeros(air.shape, np.float32)
+    for _ in range(rng.integers(1, 6) * (rng.random() < WARM_SPOTS_SHARE)):
+        x, y = rng.integers(air.shape[:2])
+        lift[x : x + 3, y : y + 3, : air.shape[2] // 2] = rng.uniform(-0.01, 0.03)
+    lower = np.moveaxis(solve_draught(aired, inlet, outlet, lift), 0, -1)
+    flow_m3_s = math.exp(rng.uniform(*np.log(FLOW_M3_S))) * systems
+    lower *= min(flow_m3_s / (inlet.sum() * cell_m**2), 2.5)
+    # Halved cells let the flow slow down towards a wall, as it must if gas is not to pile up there.
+    wind_m_s = _halved(lower)
+    for axis in range(3):
+        upper = _halved(np.roll(lower[..., axis], -1, axis))
+        share = np.expand_dims(
+            np.resize(np.array([0.25, 0.75], np.float32), upper.shape[axis]),
+            [a for a in range(3) if a != axis],
+        )
+        wind_m_s[..., axis] += share * (upper - wind_m_s[..., axis])
+    return Scene.of(origin_m, cell_m / 2, _halved(air), _halved(outlet), wind_m_s)
+
+
+def _openings(air: NDArray, cell_m: float, count: int, rng: np.random.Generator) -> list[NDArray]:
+    """Outer doors, windows and ceiling vents, well apart: each a patch of the solid cells round the air."""
+    floor = air.any(axis=2)
+    outside = ~ndimage.binary_fill_holes(floor)
+    indoors = np.pad(np.ones(np.subtract(floor.shape, 2), bool), 1)
+    facade = (
+        outside & ndimage.binary_dilation(floor) & ~(indoors & ndimage.binary_closing(floor, np.ones((5, 5))))
+    )
+    skin = ndimage.binary_dilation(air) & ~air
+    top, half = air.shape[2] - 1, max(round(0.4 / cell_m), 1)
+    openings, places = [], np.full((1, 2), -1e6)
+    for _ in range(count):
+        in_ceiling = rng.random() < 0.22 or not facade.any()
+        tries = rng.choice(np.argwhere(air[:, :, top - 1] if in_ceiling else facade), 3)
+        x, y = place = tries[np.argmax(np.linalg.norm(tries[:, None] - places, axis=2).min(axis=1))]
+        places = np.vstack([places, place])
+        low, high = (
+            (top, top + 1)
+            if in_ceiling
+            else np.rint(top * rng.choice([(0.05, 0.8), (0.35, 0.75), (0.35, 0.75)]))
+        )
+        patch = np.s_[
+            max(x - half + in_ceiling, 0) : x + half,
+            max(y - half + in_ceiling, 0) : y + half,
+            int(low) : int(high),
+        ]
+        openings.append(np.zeros_like(air))
+        openings[-1][patch] = (skin if in_ceiling else skin & facade[:, :, None])[patch]
+    return openings
+
+
+def _halved(cells: NDArray) -> NDArray:
+    return cells.repeat(2, 0).repeat(2, 1).repeat(2, 2)
