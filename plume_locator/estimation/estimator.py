@@ -6,7 +6,7 @@ from plume_locator.core.estimate import Estimate, Status
 from plume_locator.core.history import History
 from plume_locator.core.site import Site
 from plume_locator.estimation.evidence import gas_is_certain, sensor_signals
-from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.posterior import Posterior, infer
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 
 STRONG_SHARE = 0.5  # of the peak's excess
@@ -14,19 +14,21 @@ PEAK_OFFSET_M = 1.0  # lag and wind put the highest reading up to this far from 
 
 
 class Estimator:
+    infer = staticmethod(infer)
+
     def __init__(self, history: History, site: Site) -> None:
-        self._history, self._site = history, site
+        self._history, self.site = history, site
         self._posterior: Posterior | None = None
-        self._count = 0
+        self._inferred_from: tuple[int, Site] | None = None
+        self._thorough = False
 
     def posterior(self, thorough: bool) -> Posterior | None:
         """None while there are too few readings."""
-        too_rough = thorough and self._posterior is not None and not self._posterior.thorough
-        if too_rough or self._count != self._history.count:
-            self._count = self._history.count
+        if thorough > self._thorough or self._inferred_from != (self._history.count, self.site):
+            self._inferred_from, self._thorough = (self._history.count, self.site), thorough
             readings = self._history.readings()
             if len(readings) >= MIN_SERIES_LENGTH:
-                self._posterior = Posterior(readings, self._site, thorough)
+                self._posterior = self.infer(readings, self.site, thorough)
         return self._posterior
 
     def estimate(self, settled: bool) -> Estimate:
@@ -36,7 +38,7 @@ class Estimator:
 
     def anywhere(self, settled: bool) -> Estimate:
         """For use while nothing has been smelt."""
-        low_m, high_m = self._site.bounds
+        low_m, high_m = self.site.bounds
         radius_m = float(np.linalg.norm(high_m - low_m)) / 2
         return Estimate.round((low_m + high_m) / 2, radius_m, "no_gas" if settled else "searching")
 

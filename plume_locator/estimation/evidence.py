@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from plume_locator.core.intervals import averaged, interval_numbers
 from plume_locator.core.readings import Readings
+from plume_locator.core.sensors import infer_sensors
 from plume_locator.estimation.signal import Signal, extract_signal
 
 SUSPICION_SIGMAS, CERTAINTY_SIGMAS = 5.0, 9.0  # enough to follow a trace, and enough to report one
@@ -20,8 +21,6 @@ CELL_WEIGHT = 3.0
 MAX_LEARNT_GAINS = 6  # the posterior learns the gains of this many sensors; more take theirs from the pool
 POOL_SIGMAS = 20.0
 GAIN_SHRINKAGE = 0.2
-MAX_FIXED_SENSORS = 256
-MIN_READINGS_PER_FIXED_SENSOR = 10
 
 
 @dataclass(frozen=True)
@@ -53,9 +52,8 @@ def sensor_signals(readings: Readings) -> list[Signal]:
     return [extract_signal(_average_intervals(readings.select(rows))) for rows in parts]
 
 
-def gather_evidence(readings: Readings, scale: float) -> Evidence:
+def gather_evidence(signals: list[Signal], scale: float, timed: bool) -> Evidence:
     """`scale` is the size of the site over that of a room."""
-    signals = sensor_signals(readings)
     position_m, excess, floor, duration_s, saturated, wind_m_s = (
         np.concatenate([getattr(signal, name) for signal in signals])
         for name in ("position_m", "excess", "floor", "duration_s", "saturated", "wind_m_s")
@@ -64,7 +62,7 @@ def gather_evidence(readings: Readings, scale: float) -> Evidence:
     gain = _gains_from_pool(signals)[sensor]
     excess, floor = excess / gain, floor / gain
     wind = _fill_wind(wind_m_s)
-    if wind is not None and readings.t_s is None:
+    if wind is not None and not timed:
         wind[:] = wind.mean(axis=0)  # without times it varies with obstacles, not with the plume's heading
     cell = _assign_cells(position_m / scale, excess, sensor, wind)
     duration_s = np.minimum(duration_s, HALF_WEIGHT_S)
@@ -89,7 +87,7 @@ def gather_evidence(readings: Readings, scale: float) -> Evidence:
 
 def _gains_from_pool(signals: list[Signal]) -> NDArray[np.float64]:
     """Gas that fills a room reaches all its sensors alike, and so shows their gains."""
-    pooled = np.array([signal.pooled for signal in signals])
+    pooled = np.array([signal.pool.sum() / max(len(signal.pool), 1) for signal in signals])
     typical = np.median(pooled)
     if len(signals) <= MAX_LEARNT_GAINS or typical < POOL_SIGMAS * np.median([s.noise for s in signals]):
         return np.ones(len(signals))
@@ -97,20 +95,10 @@ def _gains_from_pool(signals: list[Signal]) -> NDArray[np.float64]:
 
 
 def _sensor_numbers(readings: Readings) -> NDArray[np.int64]:
-    """Without a sensor column, a few positions that recur over time are fixed sensors."""
-    if readings.sensor is not None:
-        return readings.sensor
-    count = len(readings)
-    if readings.t_s is None:
-        return np.zeros(count, np.int64)
-    place = _ranks(*readings.position_m.T)
-    places = place.max() + 1
-    interleaved = np.count_nonzero(np.diff(place[np.argsort(readings.t_s, kind="stable")])) > count / 2
-    if interleaved and places <= min(MAX_FIXED_SENSORS, count / MIN_READINGS_PER_FIXED_SENSOR):
-        return place
-    # A mast reports all its heights at each time.
-    height = _ranks(readings.position_m[:, 2])
-    return height if height.max() < round(count / len(np.unique(readings.t_s))) else np.zeros(count, np.int64)
+    sensor = readings.sensor
+    if sensor is None and readings.t_s is not None:
+        sensor = infer_sensors(readings.position_m, readings.t_s)
+    return np.zeros(len(readings), np.int64) if sensor is None else sensor
 
 
 def _average_intervals(readings: Readings) -> Readings:
@@ -148,13 +136,3 @@ def _assign_cells(position_m: NDArray, excess: NDArray, sensor: NDArray, wind_m_
         if surplus <= 1:
             return cell
         coarseness *= max(surplus**0.5, 1.2)
-
-
-def _ranks(*columns: NDArray) -> NDArray[np.int64]:
-    """Equal rows get equal numbers, counting from 0."""
-    rank = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        rank = np.unique(rank * len(column) + np.unique(column, return_inverse=True)[1], return_inverse=True)[
-            1
-        ]
-    return rank

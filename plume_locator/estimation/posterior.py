@@ -1,4 +1,4 @@
-"""The posterior over the source: where it is, how strong, and how the air spreads its gas."""
+"""The posterior over where the source is: from a fitted plume, or from the learnt estimator."""
 
 import math
 
@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 from plume_locator.core.estimate import Estimate, Status, as_point, round_covariance
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import gas_is_certain, gather_evidence
+from plume_locator.estimation.evidence import gas_is_certain, gather_evidence, sensor_signals
+from plume_locator.estimation.learnt import sample_sources
 from plume_locator.estimation.models import PLUME_ERROR_M, fit_best
+from plume_locator.estimation.network import Weights, shipped_weights
+from plume_locator.estimation.signal import Signal
 
 SHARPENING = 0.6  # the posterior is cautious, so its position leans towards the hypotheses that fit best
 # The model is not the world. These widen the radius until it holds the source 95 % of the time.
@@ -18,40 +21,71 @@ EXTRAPOLATION_ERROR = 0.7  # per metre between the estimate and the nearest read
 FOUND_RADIUS_M = 0.6  # at room scale
 
 
+def infer(readings: Readings, site: Site, thorough: bool) -> "Posterior":
+    """`thorough` is for an answer to report, rather than one to plan by."""
+    signals = sensor_signals(readings)
+    if site.plan is not None and all(signal.kind == "moving" for signal in signals):
+        return LearntPosterior(signals, site, shipped_weights(), views=8 if thorough else 2)
+    return PlumePosterior(signals, site, thorough, timed=readings.t_s is not None)
+
+
 class Posterior:
     """Equally weighted hypotheses about the source."""
 
-    def __init__(self, readings: Readings, site: Site, thorough: bool) -> None:
-        self.thorough, self.site, self.scale = thorough, site, site.scale
-        self.evidence = gather_evidence(readings, self.scale)
-        self.gas_seen = gas_is_certain(self.evidence.signals)
-        self._model, self._particles = fit_best(self.evidence, site, thorough)
-        self.sources_m = site.bounds[0] + self._particles.hypotheses[:, :3] * self.scale
-        misfit = self._particles.misfit
-        self.position_m = _geometric_median(self.sources_m, np.exp(-SHARPENING * (misfit - misfit.min())))
+    scale = 1.0  # of the lengths that count as near and far
+
+    def __init__(self, signals: list[Signal], site: Site, sources_m: NDArray, lean: NDArray) -> None:
+        self.signals, self.site, self.sources_m = signals, site, sources_m
+        self.gas_seen = gas_is_certain(signals)
+        self.position_m = _geometric_median(sources_m, lean)
         self.position_m[2] = self.position_m[2].clip(*site.bounds[:, 2])
         #: Holds 95 % of the hypotheses. More readings can shrink this, unlike the model's error.
-        self.spread_m = float(np.quantile(np.linalg.norm(self.sources_m - self.position_m, axis=1), 0.95))
+        self.spread_m = float(np.quantile(np.linalg.norm(sources_m - self.position_m, axis=1), 0.95))
 
     def estimate(self, settled: bool) -> Estimate:
-        unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
-        model_error_m = math.hypot(PLUME_ERROR_M * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
-        model_error_m = max(model_error_m, self._model.least_error_m * self.scale)
-        radius_m = math.hypot(RADIUS_FACTOR * self.spread_m, model_error_m)
-        offsets_m = RADIUS_FACTOR * (self.sources_m - self.position_m)
+        factor, model_error_m = self._widening()
+        radius_m = math.hypot(factor * self.spread_m, model_error_m)
+        offsets_m = factor * (self.sources_m - self.position_m)
         covariance = offsets_m.T @ offsets_m / len(offsets_m) + round_covariance(model_error_m)
         status = self._verdict(radius_m) if settled else "searching"
         return Estimate(as_point(self.position_m), radius_m, status, covariance)
 
-    def log_readings(self, points_m: NDArray, floors: NDArray, rows: NDArray) -> NDArray[np.float32]:
-        """The logarithm of what each chosen hypothesis expects a sensor to read at each point."""
-        return self._model.log_readings(self._particles.take(rows), points_m, floors)
+    def _widening(self) -> tuple[float, float]:
+        """A factor on the spread, and an error to add, for what the model gets wrong."""
+        return 1.0, 0.0
 
     def _verdict(self, radius_m: float) -> Status:
         if not self.gas_seen:
             return "no_gas"
         firm = self.site.contains(self.position_m) and radius_m <= FOUND_RADIUS_M * self.scale
         return "found" if firm else "uncertain"
+
+
+class LearntPosterior(Posterior):
+    def __init__(self, signals: list[Signal], site: Site, weights: Weights, views: int) -> None:
+        sources_m = sample_sources(signals, site, weights, views)
+        super().__init__(signals, site, sources_m, np.ones(len(sources_m)))
+
+
+class PlumePosterior(Posterior):
+    def __init__(self, signals: list[Signal], site: Site, thorough: bool, timed: bool) -> None:
+        self.scale = site.scale
+        self.evidence = gather_evidence(signals, self.scale, timed)
+        self._model, self._particles = fit_best(self.evidence, site, thorough)
+        sources_m, misfit = (
+            site.bounds[0] + self._particles.hypotheses[:, :3] * self.scale,
+            self._particles.misfit,
+        )
+        super().__init__(signals, site, sources_m, np.exp(-SHARPENING * (misfit - misfit.min())))
+
+    def log_readings(self, points_m: NDArray, floors: NDArray, rows: NDArray) -> NDArray[np.float32]:
+        """The logarithm of what each chosen hypothesis expects a sensor to read at each point."""
+        return self._model.log_readings(self._particles.take(rows), points_m, floors)
+
+    def _widening(self) -> tuple[float, float]:
+        unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
+        model_error_m = math.hypot(PLUME_ERROR_M * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
+        return RADIUS_FACTOR, max(model_error_m, self._model.least_error_m * self.scale)
 
 
 def _geometric_median(points_m: NDArray, weights: NDArray) -> NDArray[np.float64]:

@@ -32,12 +32,12 @@ class Signal:
     kind: Literal["moving", "fixed", "survey"]
     position_m: NDArray[np.float64]
     excess: NDArray[np.float64]  # concentration above background
+    pool: NDArray[np.float64]  # the background above its lowest, as gas fills the room
     floor: NDArray[np.float64]  # an excess below this cannot be told from zero
     duration_s: NDArray[np.float64]
     saturated: NDArray[np.bool_]
     wind_m_s: NDArray[np.float64]  # NaN where unknown
     background: float  # at its lowest
-    pooled: float  # mean rise of the background above that, as gas fills the room
     noise: float
     contrast: float  # the clearest sign of gas, in standard deviations of clean air
 
@@ -67,7 +67,7 @@ def extract_signal(readings: Readings) -> Signal:
         saturated=saturated,
         wind_m_s=wind_m_s,
         background=lowest,
-        pooled=float(background.mean()) - lowest,
+        pool=background - lowest,
         noise=noise,
         contrast=steepest_rise(value, step_s, noise),
     )
@@ -84,6 +84,7 @@ def _without_lag(signal: Signal, t_s: NDArray, step_s: float) -> Signal:
         signal,
         position_m=(signal.position_m[:-1] + signal.position_m[1:])[joined] / 2,
         excess=lag.undo_lag(rising_t_s, signal.excess, recovery_s)[joined],
+        pool=signal.pool[1:][joined],
         floor=signal.floor[:-1][joined],
         duration_s=dt_s[joined],
         saturated=signal.saturated[1:][joined],
@@ -107,7 +108,7 @@ def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) ->
         saturated=saturated,
         wind_m_s=wind_m_s,
         background=float(lowest),
-        pooled=0.0,
+        pool=np.zeros(len(value)),
         noise=float(noise),
         contrast=float((value.max() - middle) / scatter) if len(value) >= MIN_SERIES_LENGTH else 0.0,
     )

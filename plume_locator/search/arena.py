@@ -36,6 +36,16 @@ class Arena:
         distances_m = np.linalg.norm(points_m[:, None, :axes] - avoided[:, :axes], axis=2)
         return np.all(distances_m > avoided[:, 3], axis=1)
 
+    def allows_lattice(self, xs_m: NDArray, ys_m: NDArray) -> NDArray[np.bool_]:
+        """For each [x, y], whether it is in the box and, at any height, clear of the places to avoid."""
+        allowed = np.outer(
+            *((self.low_m[a] <= at_m) & (at_m <= self.high_m[a]) for a, at_m in enumerate((xs_m, ys_m)))
+        )
+        for x_m, y_m, _, radius_m in self._avoided:
+            near = np.flatnonzero(np.abs(xs_m - x_m) <= radius_m)
+            allowed[near] &= (xs_m[near, None] - x_m) ** 2 + (ys_m - y_m) ** 2 > radius_m**2
+        return allowed
+
     def reachable(self, points_m: ArrayLike, robot_m: NDArray) -> NDArray[np.float64]:
         """The nearest points that the platform can go to. A ground robot keeps its height."""
         points_m = np.clip(points_m, self.low_m, self.high_m)

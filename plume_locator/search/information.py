@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.estimation.lag import TYPICAL_RECOVERY_S
-from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.posterior import PlumePosterior
 from plume_locator.estimation.signal import FLOOR_SIGMAS
 from plume_locator.search.settings import SearchSettings
 from swarm_fcm.compiled import compiled
@@ -26,7 +26,7 @@ class LegValue:
 
     def __init__(
         self,
-        posterior: Posterior,
+        posterior: PlumePosterior,
         robot_m: NDArray,
         heading: NDArray,
         sensor_offsets_m: NDArray,

@@ -7,7 +7,7 @@ from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.posterior import infer
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 
 MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it
@@ -21,7 +21,7 @@ def locate(readings: Readings, bounds: ArrayLike | None = None) -> Estimate:
     if not all(np.isfinite(column).all() for column in columns if column is not None):
         raise InputError("a time, position or value is not a finite number; leave such readings out")
     site = Site(bounds_around(readings.position_m) if bounds is None else bounds)
-    return Posterior(readings, site, thorough=True).estimate(settled=True)
+    return infer(readings, site, thorough=True).estimate(settled=True)
 
 
 def bounds_around(positions_m: NDArray) -> NDArray[np.float64]:

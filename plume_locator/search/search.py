@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
@@ -92,6 +93,15 @@ class Search:
     def observe_wind(self, t: float, wind: Sequence[float]) -> None:
         """Take the wind as (u, v) in m/s, pointing downwind. It is matched to readings by time."""
         self._history.add_wind(*_finite("t", (t,), 1), *_finite("wind", wind, 2, spare=1))
+
+    def observe_map(self, cells: ArrayLike, resolution_m: float, origin: ArrayLike) -> None:
+        """Take the floor plan, in place of any earlier one, as nav_msgs/OccupancyGrid has it.
+
+        `cells[row, column]` has rows along y: 0 is free, 100 occupied, -1 unknown.
+        `origin` is the low corner.
+        """
+        site = Site(self.arena.bounds, FloorPlan.checked(cells, resolution_m, origin))
+        self.arena.site = self._strategy.estimator.site = site
 
     def avoid(self, position: ArrayLike, radius_m: float) -> None:
         """Plan no more waypoints this near the position."""

@@ -17,5 +17,8 @@ class SearchSettings(Settings):
         600.0, "Reading time within which the search settles on a status.", unit="s", low=10, high=1e6
     )
     speed_m_s: float = setting(0.3, "Travel speed that plans assume.", unit="m/s", low=0.01, high=20)
+    robot_radius_m: float = setting(
+        0.18, "Of the body that must fit through the floor plan.", unit="m", low=0.05, high=1
+    )
     seeding: str = setting("density", "How fuzzy c-means is started.", choices=("density", "random"))
     assume_plume: bool = setting(False, "`paper` starts at once from the readings it has, as in its article.")

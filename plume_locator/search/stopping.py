@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from plume_locator.estimation.posterior import FOUND_RADIUS_M, Posterior
+from plume_locator.estimation.posterior import FOUND_RADIUS_M, PlumePosterior, Posterior
 
 # Lengths are at room scale. The goal eases towards FOUND_RADIUS_M as the budget runs out.
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2
+LEARNT_GOAL_M, EASING_S = 0.36, 500.0
 CONFIRMATIONS = 3  # steps in a row that must meet it
 STEADY_M, STEADY_S = 0.5, 30.0  # the estimate must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times
@@ -24,6 +25,8 @@ class Stopping:
         """Call once per planning step."""
         goal_m = FLYING_GOAL_SPREAD_M if self._flying else GOAL_SPREAD_M
         bar_m = goal_m + (FOUND_RADIUS_M - goal_m) * (elapsed_s / self._budget_s) ** 2
+        if not isinstance(posterior, PlumePosterior):
+            return self._learnt_is_sure(posterior, elapsed_s)
         found = posterior.estimate(settled=True).status == "found"
         precise = found and posterior.spread_m <= bar_m * posterior.scale
         self.confirmations = self.confirmations + 1 if precise else 0
@@ -33,11 +36,18 @@ class Stopping:
             self.confirmations >= CONFIRMATIONS and self._stayed_put(posterior) and self._visited(posterior)
         )
 
+    def _learnt_is_sure(self, posterior: Posterior, elapsed_s: float) -> bool:
+        bar_m = LEARNT_GOAL_M + (FOUND_RADIUS_M - LEARNT_GOAL_M) * min(elapsed_s / EASING_S, 1)
+        estimate = posterior.estimate(settled=True)
+        precise = estimate.status == "found" and estimate.radius95 <= bar_m
+        self.confirmations = self.confirmations + 1 if precise else 0
+        return self.confirmations >= 2
+
     def _stayed_put(self, posterior: Posterior) -> bool:
         moved_m = max(math.dist(position_m, posterior.position_m) for _, position_m in self._recent)
         return moved_m <= STEADY_M * posterior.scale
 
-    def _visited(self, posterior: Posterior) -> bool:
+    def _visited(self, posterior: PlumePosterior) -> bool:
         distances_m = np.linalg.norm(posterior.evidence.position_m - posterior.position_m, axis=1)
         return (
             not self._flying

@@ -69,7 +69,9 @@ def test_drift_and_noise_are_not_gas_but_a_puff_is(name):
 def test_any_number_of_readings_gives_a_bounded_number_of_cells():
     rng = np.random.default_rng(0)
     readings = Readings(rng.uniform(0, 8, (50_000, 3)), rng.exponential(size=50_000))
-    assert MAX_CELLS / 4 < len(gather_evidence(readings, 1.0).excess) <= MAX_CELLS
+    assert (
+        MAX_CELLS / 4 < len(gather_evidence(sensor_signals(readings), 1.0, timed=False).excess) <= MAX_CELLS
+    )
 
 
 def test_a_long_history_stays_bounded_and_keeps_the_strongest_gas():

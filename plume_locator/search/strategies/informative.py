@@ -10,16 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.core.history import History
+from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.search.arena import Arena
 from plume_locator.search.information import LegValue
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.stopping import Stopping
 from plume_locator.search.strategies.base import Strategy
+from plume_locator.search.tours import LEGS, TourValue
+from plume_locator.search.ways import Ways
 from swarm_fcm import PointSet, minimise
 
 REGIONS = 4
 CLUSTERED = 176  # hypotheses; density seeding is quadratic
 NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 16, 5, 0.5
+TOUR_NESTS, TOUR_ITERATIONS = 24, 10
+TOUR_LEG_REACHES, LONGEST_LEG_REACHES = 6.0, 6.0
+FIRST_LEG_M = 1.5
 SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 6.0  # at room scale
 
 
@@ -27,6 +33,7 @@ class Informative(Strategy):
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         super().__init__(arena, history, settings)
         self._stopping = Stopping(arena.flying, settings.time_budget_s)
+        self._tour_m: NDArray[np.float64] | None = None
         self._previous_m: NDArray[np.float64] | None = None
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
@@ -38,6 +45,51 @@ class Informative(Strategy):
         if self._stopping.is_sure(posterior, self.history.elapsed_s):
             return None
         self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
+        if isinstance(posterior, PlumePosterior) and self.arena.site.plan is None:
+            return self._most_telling_leg(posterior, robot_m, heading)
+        return self._start_of_best_tour(posterior, robot_m, heading)
+
+    def _start_of_best_tour(
+        self, posterior: Posterior, robot_m: NDArray, heading: NDArray
+    ) -> NDArray[np.float64]:
+        value = TourValue(posterior, self.arena, robot_m, heading, self.settings)
+        leg_m = TOUR_LEG_REACHES * value.reach_m * np.array([1, 1, 0.2 * self.arena.flying])
+        leg_m[2] = min(leg_m[2], 0.5)
+        low_m, high_m = np.tile(-leg_m, (LEGS, 1)), np.tile(leg_m, (LEGS, 1))
+        low_m[0], high_m[0] = self.arena.reachable([self.arena.low_m, self.arena.high_m], robot_m)
+        # Nests tour the regions in various orders, since a region must be crossed to be tested.
+        stops_m = self.regions[self.rng.integers(len(self.regions), size=(TOUR_NESTS, LEGS))]
+        stops_m = self.arena.reachable(stops_m + leg_m / 4 * self.rng.standard_normal(stops_m.shape), robot_m)
+        stops_m[-TOUR_NESTS // 4 :, 0] = robot_m + leg_m / 2 * self.rng.standard_normal((TOUR_NESTS // 4, 3))
+        nests_m = np.diff(stops_m, axis=1, prepend=0)
+        if self._tour_m is not None:
+            nests_m[0], nests_m[1] = (
+                self._tour_m,
+                [self._tour_m[:2].sum(axis=0), *self._tour_m[2:], -self._tour_m[-1]],
+            )
+        self._tour_m = self.choose_tour(
+            value, low_m.ravel(), high_m.ravel(), nests_m.reshape(TOUR_NESTS, -1), np.tile(leg_m, LEGS) / 8
+        ).reshape(-1, 3)
+        return np.append(
+            value.ways.first_leg(self._tour_m[0], LONGEST_LEG_REACHES * value.reach_m), self._tour_m[0, 2]
+        )
+
+    def choose_tour(
+        self, value: TourValue, low_m: NDArray, high_m: NDArray, nests_m: NDArray, step_m: NDArray
+    ) -> NDArray[np.float64]:
+        options = {
+            "population": len(nests_m),
+            "iterations": TOUR_ITERATIONS,
+            "step": step_m,
+            "seed": self.rng,
+        }
+        return minimise(
+            lambda tours_m: -value.per_second(tours_m), low_m, high_m, "cuckoo", start=nests_m, **options
+        ).best
+
+    def _most_telling_leg(
+        self, posterior: PlumePosterior, robot_m: NDArray, heading: NDArray
+    ) -> NDArray[np.float64]:
         value = LegValue(
             posterior, robot_m, heading, self._sensor_offsets_m(robot_m), self.settings, self.rng
         )
@@ -64,7 +116,10 @@ class Informative(Strategy):
     def _first_leg(self, robot_m: NDArray) -> NDArray[np.float64]:
         """Too few readings to weigh: make for open space."""
         candidates_m = self._legs(self.rng.uniform(self.arena.low_m, self.arena.high_m, (NESTS, 3)), robot_m)
-        return candidates_m[np.argmax(self.arena.allows(candidates_m))]
+        if self.arena.site.plan is None:
+            return candidates_m[np.argmax(self.arena.allows(candidates_m))]
+        ways = Ways(self.arena, robot_m, self.settings.robot_radius_m)
+        return np.append(ways.first_leg(self.arena.bounds.mean(axis=0), FIRST_LEG_M), robot_m[2])
 
     def _legs(self, targets_m: NDArray, robot_m: NDArray) -> NDArray[np.float64]:
         """The ends of legs towards the targets that are neither too short to teach nor too long to revise."""

@@ -1,0 +1,70 @@
+"""Where the robot can get to on the floor plan, and by which way."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
+
+from plume_locator.core.walking import path_to, walk
+from plume_locator.search.arena import Arena
+from swarm_fcm.compiled import compiled
+
+# Gaps round the body. They are a little wider than the follower's, so that it agrees with the plan.
+NARROWEST_GAP_M, STOPPING_GAP_M, EASY_GAP_M = 0.05, 0.115, 0.22
+TIGHT_COST, UNKNOWN_COST = 3.0, 0.2  # metres more for each metre
+ESCAPE_M = 0.5  # a robot that finds itself too near something may cross this much to get away
+SHORTEST_LEG_M = 0.45
+
+
+class Ways:
+    """From where the robot is now. Unknown floor is taken to be open until it is seen."""
+
+    def __init__(self, arena: Arena, robot_m: NDArray, radius_m: float) -> None:
+        self.floor = floor = arena.site.floor
+        self._robot_m = robot_m[:2]
+        xs_m, ys_m = (
+            floor.low_m[axis] + floor.cell_m * np.arange(floor.unknown.shape[axis]) for axis in (0, 1)
+        )
+        gap_m = floor.clearance_m - radius_m
+        escaping = (xs_m[:, None] - robot_m[0]) ** 2 + (ys_m - robot_m[1]) ** 2 < ESCAPE_M**2
+        start = int(floor.nearest(robot_m))
+        passable = (gap_m >= NARROWEST_GAP_M) | (escaping & (gap_m >= gap_m.flat[start] - 0.01))
+        per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
+        costs_m, self.previous = walk(np.where(passable, per_m * floor.cell_m, np.inf), start)
+        #: What it costs to get to each point of the lattice.
+        self.costs_m = costs_m.reshape(gap_m.shape)
+        roomy = (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m)
+        #: Where a waypoint may lie.
+        self.stops = roomy & arena.allows_lattice(xs_m, ys_m)
+        #: Where a straight leg may pass.
+        self.open = roomy | (escaping & passable & (gap_m >= gap_m.flat[start] - 0.01))
+        self.stops.flat[start] |= not self.stops.any()
+        nearest = distance_transform_edt(~self.stops, return_distances=False, return_indices=True)
+        #: The flat index of the stop that is nearest to each point.
+        self.nearest_stop = nearest[0] * gap_m.shape[1] + nearest[1]
+
+    def first_leg(self, target_m: NDArray, longest_m: float) -> NDArray[np.float64]:
+        """The x and y of a waypoint on the way to the target: in plain sight, if there is room for that."""
+        floor = self.floor
+        path = np.array(path_to(int(self.nearest_stop.flat[floor.nearest(target_m)]), self.previous))
+        here, end_m = (self._robot_m - floor.low_m) / floor.cell_m, floor.place_m(path[-1])
+        if clear_share(self.open, *here, *(end_m - floor.low_m) / floor.cell_m) == 1:
+            path = floor.nearest(np.linspace(self._robot_m, end_m, len(path) + 1))
+        places_m = floor.place_m(path[self.stops.flat[path]])
+        distances_m = np.linalg.norm(places_m - self._robot_m, axis=1)
+        shares = np.array(
+            [clear_share(self.open, *here, *there) for there in (places_m - floor.low_m) / floor.cell_m]
+        )
+        far_enough = distances_m >= min(SHORTEST_LEG_M, distances_m[-1])
+        in_sight = np.flatnonzero(far_enough & (shares == 1) & (distances_m <= longest_m))
+        return places_m[in_sight[-1] if len(in_sight) else np.argmax(far_enough)]
+
+
+@compiled
+def clear_share(is_open: NDArray, x: float, y: float, to_x: float, to_y: float) -> float:
+    """How much of a straight line, in lattice units, can be driven."""
+    steps = 1 + int(1.5 * max(abs(to_x - x), abs(to_y - y)))
+    for step in range(1, steps + 1):
+        i, j = round(x + (to_x - x) * step / steps), round(y + (to_y - y) * step / steps)
+        if not (0 <= i < is_open.shape[0] and 0 <= j < is_open.shape[1] and is_open[i, j]):
+            return (step - 1) / steps
+    return 1.0
