@@ -10,7 +10,6 @@ SEGMENTATION_NODES = ("image_segmenter", "cloud_segmenter", "mesh_segmenter")
 SEGMENTATION = [
     "scikit-image>=0.22",
     "imageio>=2.31",
-    "pillow>=10",
     "trimesh>=4.4",
     "pypcd4>=1.1",
     "laspy[lazrs]>=2.5",
@@ -23,7 +22,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{name}*" for name in PYTHON_PACKAGES]),
-    package_data={"": ["*.html", "*.css", "*.js", "definitions/*/*.msg"]},
+    package_data={"": ["*.html", "*.css", "*.js", "*.npz", "definitions/*/*.msg"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -33,6 +32,7 @@ setup(
         "numpy>=1.26",
         "scipy>=1.11",
         "numba>=0.59",
+        "coverage>=7.6.1",  # Numba does not import beside an older one, which colcon brings
         "scikit-learn>=1.4",
         "threadpoolctl>=3.1",
         "pandas>=2.1",
@@ -44,6 +44,7 @@ setup(
         "backports.zstd>=1; python_version < '3.14'",
         "jinja2>=3.1",
         "tqdm>=4.66",
+        "pillow>=10",
     ],
     extras_require={
         "all": SEGMENTATION,

@@ -124,8 +124,8 @@ class Follower:
         self.state, self.detail = ("halted", self._halt_reason) if self._halt_reason else ("waiting", reason)
         return STOP
 
-    def step(self, stamp_s: float, pose: Pose, may_move: bool = True) -> Command | None:
-        """The command for a new pose, or None while the pilot has someone else drive."""
+    def step(self, stamp_s: float, pose: Pose, may_move: bool = True) -> Command:
+        """The command for a new pose."""
         dt_s = 0.0 if self._stamp_s is None else min(max(stamp_s - self._stamp_s, 0.0), _LONGEST_STEP_S)
         self._t_s += dt_s
         self._stamp_s, self._pose = stamp_s, pose
@@ -135,7 +135,7 @@ class Follower:
         may_move &= self.obstacles.has_bounds
         if not may_move:
             self._interrupt()
-            command: Command | None = STOP
+            command = STOP
         elif self._back_off_left_s > 0:
             command = self._back_off(dt_s, pose)
         else:
@@ -144,7 +144,7 @@ class Follower:
             except CannotDrive as reason:
                 self._retry_at_s, self._retry_reason = self._t_s + _RETRY_S, str(reason)
                 return self.wait(self._retry_reason)
-        self._command = command or STOP
+        self._command = command
         if self.outcome is not None:
             self.state = "unreachable" if self.outcome.blocked_radius_m else "arrived"
         else:
@@ -186,14 +186,12 @@ class Follower:
         speed_m_s = max(behind_m / _HEADWAY_S, _CREEP_M_S if self._switches else 0.0)
         return -min(speed_m_s, GENTLE_M_S, self._settings.speed_m_s), 0.0
 
-    def _drive(self, dt_s: float, pose: Pose) -> Command | None:
+    def _drive(self, dt_s: float, pose: Pose) -> Command:
         # Marked only now: the robot rolls on a little after a touch, and the mark would bar its way back.
         while self._touches:
             (kind, side), touch_pose = self._touches.pop()
             self.obstacles.add_touch(touch_pose, *ARCS_RAD[side], is_cliff=kind != "bumper")
         wanted = STOP if self._pilot is None else self._pilot.step(dt_s, pose, self.obstacles)
-        if wanted is None:
-            return None
         if isinstance(wanted, Outcome):
             self._pilot, self.outcome, wanted = None, wanted, STOP
         linear_m_s, angular_rad_s = wanted

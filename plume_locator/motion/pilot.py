@@ -50,8 +50,8 @@ class Pilot(Protocol):
     #: The waypoint is given up after this many bumper, cliff or wheel-drop events.
     most_bumps: int
 
-    def step(self, dt_s: float, pose: Pose, obstacles: Obstacles) -> Command | Outcome | None:
-        """The next command, the end of the leg, or None while something else does the driving."""
+    def step(self, dt_s: float, pose: Pose, obstacles: Obstacles) -> Command | Outcome:
+        """The next command, or the end of the leg."""
 
     def interrupt(self) -> None:
         """The robot is being stopped or backed off. `step` may be called again later."""

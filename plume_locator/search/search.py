@@ -77,6 +77,11 @@ class Search:
         """The (k, 3) cluster centres that the last plan started from."""
         return self._strategy.regions
 
+    @property
+    def site(self) -> Site:
+        """The bounds, and the floor plan if there is one."""
+        return self.arena.site
+
     def readings(self) -> Readings:
         return self._history.readings()
 

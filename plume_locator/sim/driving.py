@@ -53,7 +53,7 @@ class Driving:
             follower.add_scan(pose, *scan)
             if self.seen and self._steps % STEPS_PER_MAPPED_SCAN == 0:
                 self.seen.add_scan(*scan)
-        command = follower.step(self.t_s, pose) or STOP
+        command = follower.step(self.t_s, pose)
         for side in EVENT_SIDES["bumper"]:
             follower.set_switch(("bumper", side), side == robot.bumper)
         robot.drive(*self._command, CONTROL_PERIOD_S)
