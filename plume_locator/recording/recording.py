@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from plume_locator.core.conventions import Bounds
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
@@ -23,6 +24,7 @@ class Recording:
     origin: Origin | None = None  # of x and y, where the file has latitudes and longitudes
     #: The column or topic of the gas, if nothing says whether its values rise or fall with gas.
     unsigned_gas: str = ""
+    plan: FloorPlan | None = None  # the last that the live search had, in the readings' frame
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.recording.report import describe, write_report
 from plume_locator.recording.report.display import ColourScale, above_background, thinned_tracks
@@ -75,3 +76,12 @@ def test_noise_in_clean_air_is_not_coloured_like_gas():
     assert ColourScale.fit(noise, gas_seen=False).level(noise).max() < 0.25
     scale = ColourScale.fit(noise)
     assert scale.level(scale.value([0, 0.4, 1])) == pytest.approx([0, 0.4, 1])
+
+
+def test_the_plans_walls_are_drawn_as_few_rectangles_inside_the_box(tmp_path, sweep):
+    cells = np.zeros((40, 200))
+    cells[:, 20:22] = cells[10, 22:] = 100
+    plan = FloorPlan.checked(cells, 0.1, (0, 0))
+    write_report(tmp_path / "r.html", sweep, FOUND, bounds=((0, 0, 0), (8, 4, 2)), plan=plan)
+    scene = json.loads(re.search(r'application/json">(.*?)</script>', (tmp_path / "r.html").read_text())[1])
+    assert scene["walls"] == [[[2, 0], [2.2, 4]], [[2.2, 1], [8, 1.1]]]

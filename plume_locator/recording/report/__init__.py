@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from plume_common.errors import InputError
 from plume_common.files import written_whole
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
 from plume_locator.recording.recording import counted
@@ -41,6 +42,7 @@ def write_report(
     *,
     steps: Iterable[Step] = (),
     bounds: ArrayLike | None = None,
+    plan: FloorPlan | None = None,
     truth_m: ArrayLike | None = None,
     title: str = "",
     notes: Sequence[str] = (),
@@ -59,7 +61,7 @@ def write_report(
         sentence=describe(estimate),
         figures=_figures(readings, estimate, steps, truth_m),
         notes=notes,
-        scene=build_scene(readings, estimate, steps, bounds, truth_m, sensor_names),
+        scene=build_scene(readings, estimate, steps, bounds, plan, truth_m, sensor_names),
         style=(assets / "report.css").read_text("utf-8"),
         script="\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS),
     )

@@ -8,13 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.floor_plan import OCCUPIED, FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
+from plume_locator.recording.rectangles import merged_rectangles
 from plume_locator.recording.report.display import PALETTE, ColourScale, above_background, thinned_tracks
 from plume_locator.recording.report.gas_maps import gas_maps
 
 MOST_POINTS = 8000
 MOST_STEPS = 600
+MOST_PLAN_CELLS_ALONG = 400
 _FIXED_WITHIN_M = 0.01
 
 
@@ -23,6 +26,7 @@ def build_scene(
     estimate: Estimate,
     steps: Sequence[Step],
     bounds: ArrayLike | None,
+    plan: FloorPlan | None,
     truth_m: ArrayLike | None,
     sensor_names: Sequence[str],
 ) -> dict[str, Any]:
@@ -44,6 +48,7 @@ def build_scene(
     ]
     return {
         "box": _rounded(box_m),
+        "walls": _walls(plan, box_m) if plan else [],
         "timed": timed,
         "end": float(clock.max(initial=start) - start),
         "palette": PALETTE,
@@ -76,6 +81,17 @@ def _box_m(
         )
         low_m[2] = 0.0 if 0 < low_m[2] < span_m else low_m[2]
     return np.array([low_m, np.maximum(high_m, low_m + span_m / 50)])
+
+
+def _walls(plan: FloorPlan, box_m: NDArray[np.float64]) -> list:
+    """The low and high corner of each occupied rectangle in the box."""
+    low_m, high_m = box_m[:, :2]
+    plan = plan.cropped(low_m, high_m)
+    if not plan.cells.size:
+        return []
+    plan = plan.resampled(max(plan.resolution_m, np.max(high_m - low_m) / MOST_PLAN_CELLS_ALONG))
+    corners_m = plan.origin_m + plan.resolution_m * merged_rectangles(plan.cells.T == OCCUPIED)
+    return _rounded(corners_m.clip(low_m, high_m))
 
 
 def _kind(position_m: NDArray[np.float64], box_m: NDArray[np.float64]) -> str:

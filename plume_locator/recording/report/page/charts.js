@@ -27,6 +27,7 @@ function drawMap(canvas, image, { estimate }) {
   pen.context.transform(1, 0, 0, -1, left, bottom); // the first row is the lowest y
   pen.context.drawImage(image, 0, 0, width, height);
   pen.context.restore();
+  pen.polygons(footprints.map((outline) => outline.map(project)), { fill: ink.wall });
   if (estimate) {
     for (const look of [{ stroke: ink.panel, weight: 3.5 }, { stroke: ink.estimate, weight: 1.5 }]) {
       pen.circle(project(estimate.xyz), clamp(estimate.radius * scale, 5, 1e4), look);

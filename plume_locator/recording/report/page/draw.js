@@ -5,11 +5,12 @@ const byId = (id) => document.getElementById(id);
 const scene = JSON.parse(byId("scene").textContent);
 const [low, high] = scene.box;
 const size = high.map((value, axis) => value - low[axis]);
+const footprints = scene.walls.map(([[x0, y0], [x1, y1]]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]);
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 const style = getComputedStyle(document.documentElement);
 const ink = Object.fromEntries(
-  ["panel", "floor", "line", "text", "muted", "estimate", "truth", "waypoint", "region"].map((name) => [
+  ["panel", "floor", "wall", "line", "text", "muted", "estimate", "truth", "waypoint", "region"].map((name) => [
     name,
     style.getPropertyValue(`--${name}`).trim(),
   ]),
@@ -45,6 +46,15 @@ function sketch(canvas) {
     for (const [x, y] of points) context.lineTo(x, y);
     paint(look);
   }
+  // One path, so that neighbours leave no seams.
+  function polygons(outlines, look) {
+    context.beginPath();
+    for (const [first, ...rest] of outlines) {
+      context.moveTo(first[0], first[1]);
+      for (const [x, y] of rest) context.lineTo(x, y);
+    }
+    paint(look);
+  }
   function circle([x, y], radius, look) {
     context.beginPath();
     context.arc(x, y, Math.max(radius, 0), 0, 2 * Math.PI);
@@ -60,7 +70,7 @@ function sketch(canvas) {
     Object.assign(context, { textAlign: align, fillStyle: colour });
     context.fillText(words, x, y);
   }
-  return { context, width, height, line, circle, cross, text };
+  return { context, width, height, line, polygons, circle, cross, text };
 }
 
 // Multiples of a round step that lie between two values.

@@ -43,6 +43,17 @@ function drawWalls(pen, project) {
   pen.line(FLOOR.map(([x, y]) => project(corner(x, y, 0))), { fill: ink.floor, stroke: ink.line });
 }
 
+// The plan has no heights. Its walls are drawn low, so that they hide nothing.
+function drawFloorPlan(pen, project) {
+  const top = ([x, y]) => [x, y, low[2] + Math.min(0.25, size[2])];
+  const sides = footprints.flatMap((outline) =>
+    outline.map((a, i) => [onFloor(a), onFloor(outline[(i + 1) % 4]), top(outline[(i + 1) % 4]), top(a)].map(project)),
+  );
+  const facing = sides.filter(([a, b]) => a[0] < b[0]);
+  pen.polygons(facing, { fill: ink.wall, alpha: 0.45 });
+  pen.polygons(footprints.map((outline) => outline.map(top).map(project)), { fill: ink.wall });
+}
+
 function drawAxes(pen, project) {
   for (const axis of [0, 1]) {
     const other = 1 - axis;
@@ -129,6 +140,7 @@ function drawRoom(moment) {
   const project = camera(pen.width, pen.height);
   drawWalls(pen, project);
   drawAxes(pen, project);
+  drawFloorPlan(pen, project);
   drawReadings(pen, project, moment.t);
   drawPlan(pen, project, moment);
   if (moment.estimate) drawEstimate(pen, project, moment.estimate);
