@@ -4,12 +4,14 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from plume_common.errors import InputError
-from plume_locator.core.floor_plan import FREE, FloorPlan
+from plume_locator.core.floor_plan import FINE_M, FREE, OCCUPIED, FloorPlan
+from plume_locator.core.walking import path_to, walk
 from plume_locator.sim.draught import solve_draught
+from plume_locator.sim.leaks import ROBOT_CLEARANCE_M
 from plume_locator.sim.scene import Scene
 
 CELL_M = 0.2
@@ -18,6 +20,8 @@ NARROWEST_ROOM, CELLS_PER_PIECE = 9, (70, 260)
 FLOW_M3_S = (0.18, 2.0)  # from mild ventilation to open windows, for each 100 m²
 WARM_SPOTS_SHARE = 0.4
 MOST_COLUMNS = 40_000  # a larger plan gets larger cells
+SMALLEST_BUILDING_M2, LARGEST_MAP_M2 = 10.0, 25_000
+OUTDOOR_RIM_SHARE = 0.2  # air that takes up more of a grid's sides has no walls round it
 
 
 def draw_building(rng: np.random.Generator, size_m: tuple[float, float] | None = None) -> Scene:
@@ -38,16 +42,74 @@ def draw_building(rng: np.random.Generator, size_m: tuple[float, float] | None =
 
 def building_on(plan: FloorPlan, rng: np.random.Generator) -> Scene:
     """Everything that is not free on the plan reaches the ceiling."""
-    free = np.argwhere(plan.cells == FREE)[:, ::-1]
-    if not len(free):
-        raise InputError("the map has no free cells; check its thresholds and `negate`")
-    low_m, high_m = plan.origin_m + plan.resolution_m * np.array([free.min(axis=0), free.max(axis=0) + 1])
-    cell_m = max(CELL_M, math.sqrt(np.prod(high_m - low_m) / MOST_COLUMNS))
-    occupied, unknown = plan.shares(low_m, cell_m, np.ceil((high_m - low_m) / cell_m).astype(int))
-    floor = (occupied < 1e-3) & (unknown < 0.5)
+    plan = _walkable_part(plan)
+    size_m = plan.high_m - plan.origin_m
+    cell_m = max(CELL_M, math.sqrt(size_m.prod() / MOST_COLUMNS))
+    occupied, unknown = plan.shares(plan.origin_m, cell_m, np.ceil(size_m / cell_m).astype(int))
+    floor = _with_doors_open((occupied < 1e-3) & (unknown < 0.5), cell_m, plan)
     air = np.pad(np.repeat(floor[:, :, None], max(round(LEVELS * CELL_M / cell_m), 4), axis=2), 1)
-    scene = _ventilated(air, np.array([*(low_m - cell_m), -cell_m]), cell_m, rng)
+    scene = _ventilated(air, np.array([*plan.origin_m, 0]) - cell_m, cell_m, rng)
     return replace(scene, plan=plan)
+
+
+def indoors(air: NDArray, cell_m: float) -> NDArray[np.bool_]:
+    """The largest connected piece of a 2D or 3D grid, unless that is the open air round a building."""
+    pieces, _ = ndimage.label(air)
+    sizes = np.bincount(pieces.ravel(), minlength=2)
+    sizes[0] = 0
+    rim = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]]).ravel()
+    outdoors = np.bincount(rim, minlength=len(sizes)) > OUTDOOR_RIM_SHARE * len(rim)
+    enclosed = air & (pieces == np.argmax(sizes * ~outdoors))
+    if np.atleast_3d(enclosed).any(axis=2).sum() * cell_m**2 >= SMALLEST_BUILDING_M2:
+        return enclosed
+    return air & (pieces == np.argmax(sizes))
+
+
+def _walkable_part(plan: FloorPlan) -> FloorPlan:
+    """Without the rooms that are shut, the outdoors, and the rays that a lidar cast through windows."""
+    free = plan.cells == FREE
+    if not free.any():
+        raise InputError("the map has no free cells; check its thresholds and `negate`")
+    fine = _around(plan, free).resampled(max(plan.resolution_m, FINE_M))
+    if (area_m2 := np.prod(fine.high_m - fine.origin_m)) > LARGEST_MAP_M2:
+        raise InputError(f"the map's free space spans {area_m2:,.0f} m²; crop it to {LARGEST_MAP_M2:,} m²")
+    # A scan leaves specks and streaks of unknown floor between its beams.
+    free = ndimage.binary_closing(fine.cells == FREE, np.ones((3, 3))) | (fine.cells == FREE)
+    free &= fine.cells != OCCUPIED
+    fits = ndimage.distance_transform_edt(free) * fine.resolution_m >= ROBOT_CLEARANCE_M
+    if not (reached := indoors(fits, fine.resolution_m)).any():
+        raise InputError("the map has no floor that a robot fits on; check its resolution and thresholds")
+    corners = math.ceil(2 * ROBOT_CLEARANCE_M / fine.resolution_m)
+    floor = ndimage.binary_dilation(reached, iterations=corners, mask=free)
+    return _around(FloorPlan.of(fine.cells == OCCUPIED, ~floor, fine.resolution_m, fine.origin_m), floor)
+
+
+def _around(plan: FloorPlan, cells: NDArray) -> FloorPlan:
+    """Those cells, with the walls round them."""
+    ends = np.array([np.flatnonzero(cells.any(axis=axis))[[0, -1]] for axis in (0, 1)]).T
+    low_m, high_m = plan.origin_m + plan.resolution_m * (ends + 0.5)
+    return plan.cropped(low_m - 2 * CELL_M, high_m + 2 * CELL_M)
+
+
+def _with_doors_open(floor: NDArray, cell_m: float, plan: FloorPlan) -> NDArray[np.bool_]:
+    """Cells that keep every wall may close a door too. Each room so cut off gets the robot's way in."""
+    clearance_m = ndimage.distance_transform_edt(np.pad(plan.cells.T == FREE, 1))[1:-1, 1:-1]
+    clearance_m *= plan.resolution_m
+    cost = np.where(clearance_m >= ROBOT_CLEARANCE_M, 1 + (cell_m / (clearance_m + 1e-9)) ** 4, np.inf)
+    costs, previous = walk(np.ascontiguousarray(cost), int(np.argmax(clearance_m)))
+    roomy = np.flatnonzero(np.isfinite(costs))
+
+    def cells_at(places: ArrayLike) -> NDArray[np.int64]:
+        return ((np.array(np.divmod(places, cost.shape[1])) + 0.5) * plan.resolution_m / cell_m).astype(int)
+
+    rooms, _ = ndimage.label(floor)
+    roomy = roomy[np.argsort(-clearance_m.ravel()[roomy], kind="stable")]
+    labels, middles = np.unique(rooms[tuple(cells_at(roomy))], return_index=True)
+    opened = floor.copy()
+    for middle in roomy[middles[labels > 0]]:
+        x, y = cells_at(path_to(int(middle), previous))
+        opened[x, y] = opened[x[:-1], y[1:]] = True  # air passes through faces, not corners
+    return indoors(opened, cell_m)
 
 
 def _divide(room: NDArray, air: NDArray, doorways: NDArray, rng: np.random.Generator) -> list[NDArray]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import as_point
 from plume_locator.core.floor_plan import FloorPlan
-from plume_locator.sim.building import draw_building
+from plume_locator.recording.maps import load_map
+from plume_locator.sim.building import building_on, draw_building
 from plume_locator.sim.leaks import MIN_START_DISTANCE_M, places_in
 from plume_locator.sim.scene import Scene
+from plume_locator.sim.scene_files import load_scene
 from plume_locator.sim.settings import SimSettings
 
 ROOM_HEIGHT_M = 2.5
@@ -72,13 +75,24 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def random_scenario(seed: int, settings: SimSettings | None = None, scene: Scene | None = None) -> Scenario:
-    """In `scene` if one is given, or else in the kind of site that the settings name."""
+    """In `scene` if one is given, or else in the file or the kind of site that the settings name."""
     settings = settings or SimSettings()
     rng = np.random.default_rng(seed)
     scenario = _in_open_room(seed, settings, rng)
-    if scene is None and settings.site == "building":
-        scene = draw_building(scenario.random("building"))
+    scene = scene or _named_scene(settings, scenario.random("building"))
     return scenario if scene is None else _moved_into(scene, scenario, rng)
+
+
+# Benchmarks run many seeds on one file.
+_scene_in, _map_in = lru_cache(maxsize=1)(load_scene), lru_cache(maxsize=1)(load_map)
+
+
+def _named_scene(settings: SimSettings, rng: np.random.Generator) -> Scene | None:
+    if settings.scene:
+        return _scene_in(settings.scene)
+    if settings.map:
+        return building_on(_map_in(settings.map), rng)
+    return draw_building(rng) if settings.site == "building" else None
 
 
 def _moved_into(scene: Scene, scenario: Scenario, rng: np.random.Generator) -> Scenario:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from plume_common.errors import InputError
 from plume_common.settings import Settings, setting
 
 WORLDS = ("normal", "clean_air", "still_air", "turning_wind", "pulsed", "saturating", "outside")
@@ -17,6 +18,8 @@ class SimSettings(Settings):
         "An open room, an open hall of 40 x 30 m, or a building of several rooms with its own draught.",
         choices=("room", "hall", "building"),
     )
+    scene: str = setting("", "In place of `site`: an .npz building, or a preprocessed GADEN scenario.")
+    map: str = setting("", "In place of `site`: a Nav2 map's .yaml file. The seed draws its draught.")
     give_map: bool = setting(True, "In a building, the robot has the floor plan and localises itself on it.")
     world: str = setting("normal", "The others each break an assumption of the search.", choices=WORLDS)
     odometry_drift: bool = setting(True, "Let the ground robot's odometry drift as a Kobuki's does.")
@@ -28,3 +31,8 @@ class SimSettings(Settings):
     solid_source: bool = setting(
         False, "The source stands in the robot's way, and the follower keeps off it."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scene and self.map:
+            raise InputError("scene and map are both set; a scene has its own floor plan, so give only one")
