@@ -18,24 +18,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         nargs=6,
         metavar=("X0", "Y0", "Z0", "X1", "Y1", "Z1"),
-        help="Two corners of the site, in m. By default the mission's, or a box around the readings.",
+        help="Two corners of the site, in m. By default the mission's, or else the map's floor "
+        "near the readings, or else a box around them.",
+    )
+    parser.add_argument(
+        "--map",
+        type=Path,
+        metavar="MAP.yaml",
+        help="A Nav2 map in the readings' frame. By default a mission log's own floor plan.",
     )
     add_flags(parser, RecordingSettings)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from plume_locator.recording.map_fit import bounds_on, check_fit
+    from plume_locator.recording.maps import load_map
     from plume_locator.recording.response import refuse_if_gas_is_upside_down
     from plume_locator.search.locate import locate
 
     output.check_output_arguments(arguments)
+    given_plan = load_map(arguments.map) if arguments.map else None
     recording = output.open_recording(arguments.files, arguments)
+    if given_plan:
+        check_fit(given_plan, recording.readings)
+    plan = given_plan or recording.plan
     bounds = (arguments.bounds[:3], arguments.bounds[3:]) if arguments.bounds else recording.bounds
-    estimate = locate(recording.readings, bounds)
+    if plan and not bounds:
+        bounds = bounds_on(plan, recording.readings)
+    estimate = locate(recording.readings, bounds, plan)
     if estimate.status == "no_gas" and recording.unsigned_gas:
         refuse_if_gas_is_upside_down(
             recording.readings,
             recording.unsigned_gas,
-            lambda turned: locate(turned, bounds).status != "no_gas",
+            lambda turned: locate(turned, bounds, plan).status != "no_gas",
         )
     degrees = recording.origin.degrees(estimate.position) if recording.origin else {}
     output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)
@@ -45,6 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
         estimate,
         steps=recording.steps,
         bounds=bounds,
+        plan=plan,
         title=", ".join(file.name for file in arguments.files),
         notes=recording.notes,
         sensor_names=recording.sensor_names,

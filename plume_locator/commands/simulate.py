@@ -1,4 +1,4 @@
-"""Run a whole search without ROS, in a simulated room or on a table of measurements."""
+"""Run a whole search without ROS, in a simulated room or building, or on a table of measurements."""
 
 import argparse
 import math
@@ -17,6 +17,7 @@ from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.settings import SimSettings
 
 if TYPE_CHECKING:
+    from plume_locator.core.floor_plan import FloorPlan
     from plume_locator.search.search import Search
 
 
@@ -53,7 +54,7 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     scored = {} if scenario.release_ppm_m3_s == 0 else {"truth": truth_m}
     errors = {"error_m": math.dist(estimate.position, truth_m)} if scored else {}
     output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **errors)
-    _save_report(arguments, search, scored.get("truth"))
+    _save_report(arguments, search, scored.get("truth"), scenario.scene.plan if scenario.scene else None)
 
 
 def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
@@ -63,6 +64,8 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         raise InputError(
             "surge_cast cannot run on a survey, which has no gusts to follow; pick another strategy"
         )
+    if "scene" in arguments or "map" in arguments:
+        raise InputError("a survey takes the place of the simulated world; leave out --scene and --map")
     survey = Survey(output.open_recording(arguments.survey, arguments).readings)
     search = survey.new_search(settings)
     with _progress(search) as show:
@@ -74,10 +77,15 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         highest_sample=survey.highest_m.tolist(),
         squared_offset_m2=survey.squared_offset_m2(estimate),
     )
-    _save_report(arguments, search, None)
+    _save_report(arguments, search)
 
 
-def _save_report(arguments: argparse.Namespace, search: "Search", truth_m: tuple[float, ...] | None) -> None:
+def _save_report(
+    arguments: argparse.Namespace,
+    search: "Search",
+    truth_m: tuple[float, ...] | None = None,
+    plan: "FloorPlan | None" = None,
+) -> None:
     readings, estimate, bounds = search.readings(), search.estimate(), search.arena.bounds
     output.save_report(
         arguments,
@@ -85,6 +93,7 @@ def _save_report(arguments: argparse.Namespace, search: "Search", truth_m: tuple
         estimate,
         steps=search.steps,
         bounds=bounds,
+        plan=plan,
         truth_m=truth_m,
         title="Simulated search",
     )
