@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,8 @@ from PIL import Image
 
 from plume_locator.cli import main
 from plume_locator.core.floor_plan import FloorPlan
-from plume_locator.recording import report
+from plume_locator.recording import load, report
+from plume_locator.recording.maps import load_map
 from plume_locator.search import locate
 
 
@@ -97,3 +99,11 @@ def test_simulate_names_a_mistake_in_one_line(capsys, options, message):
     assert main(["simulate", *options]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_locate_uses_the_plan_and_the_bounds_that_a_recording_brings(tmp_path, drive, reported, monkeypatch):
+    plan, bounds = load_map(write_map(tmp_path)), ((0, 0, 0), (6, 5, 2))
+    recording = replace(load.load_recording(drive), plan=plan, bounds=bounds)
+    monkeypatch.setattr(load, "load_recording", lambda *_: recording)
+    assert main(["locate", drive, "--report", str(tmp_path / "out.html")]) == 0
+    assert (reported["plan"], reported["bounds"]) == (plan, bounds)
