@@ -10,7 +10,8 @@ from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.stream import Reading
-from plume_locator.mission.progress import Findings
+from plume_locator.mission.progress import Findings, PlanOffer
+from plume_locator.placing.maps import filled_in
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.report import write_report
 from plume_locator.recording.settings import LogSettings
@@ -29,6 +30,7 @@ class LoggedSearch:
         self._search = Search(mission.bounds, mission.sensor_heights_m, **asdict(settings))
         self._queued: deque[Callable[[], None]] = deque()
         self._report_problem: str | None = None
+        self._taken: PlanOffer | None = None
 
     @property
     def disk_problem(self) -> str | None:
@@ -65,9 +67,11 @@ class LoggedSearch:
             self.log = MissionLog.resume(self._log_settings, self._mission, self._search)
         return self._findings() if self.log else None
 
-    def plan(self, robot_m: Point) -> Findings:
+    def plan(self, robot_m: Point, offer: PlanOffer | None = None) -> Findings:
         """The waypoint is in the last of the findings' steps."""
         self._catch_up()
+        if offer is not None and offer is not self._taken:
+            self._take(offer)
         self._search.next_waypoint(robot_m)
         if self.log:
             self.log.step(self._search.steps[-1])
@@ -90,10 +94,18 @@ class LoggedSearch:
                         shown,
                         steps=findings.steps,
                         bounds=findings.bounds,
+                        plan=findings.plan,
                     )
                 except OSError as error:
                     self._report_problem = f"cannot write {path} ({error.strerror}); check log_folder's disk"
         return findings
+
+    def _take(self, offer: PlanOffer) -> None:
+        self._taken, search = offer, self._search
+        plan = filled_in(offer.plan, search.site.plan) if offer.adds_to_last else offer.plan
+        search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
+        if self.log and search.site.plan:
+            self.log.plan(search.site.plan)
 
     def _catch_up(self) -> None:
         while self._queued:
@@ -102,7 +114,12 @@ class LoggedSearch:
     def _findings(self) -> Findings:
         search = self._search
         return Findings(
-            search.estimate(), self._mission.bounds, search.readings(), search.elapsed_s, list(search.steps)
+            search.estimate(),
+            self._mission.bounds,
+            search.readings(),
+            search.elapsed_s,
+            list(search.steps),
+            search.site.plan,
         )
 
 
@@ -111,7 +128,7 @@ def _settled(findings: Findings) -> Estimate:
     if findings.estimate.status != "searching":
         return findings.estimate
     try:
-        met_gas = locate(findings.readings, findings.bounds).status != "no_gas"
+        met_gas = locate(findings.readings, findings.bounds, findings.plan).status != "no_gas"
     except InputError:  # too few readings
         return _no_estimate(findings.estimate)
     return replace(findings.estimate, status="uncertain" if met_gas else "no_gas")

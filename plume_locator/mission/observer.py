@@ -9,10 +9,11 @@ from functools import partial
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import as_point
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
 from plume_locator.core.stream import Reading
-from plume_locator.mission.progress import Findings, Progress
+from plume_locator.mission.progress import Findings, PlanOffer, Progress
 from plume_locator.mission.worker import Worker
 from plume_locator.search.locate import bounds_around, locate
 
@@ -25,6 +26,7 @@ class Observer:
     def __init__(self, bounds: Bounds | None, wake: Callable[[], None]) -> None:
         self.progress = Progress("running", "passive: estimating only")
         self._bounds = bounds
+        self._plan: FloorPlan | None = None
         self._worker = Worker(wake)
         self._history = History()
         self._newest_s: dict[int, float] = {}
@@ -34,6 +36,9 @@ class Observer:
 
     def set_bounds(self, bounds: Bounds | None) -> None:
         self._bounds, self._estimated_count = bounds, 0
+
+    def offer_plan(self, offer: PlanOffer) -> None:
+        self._plan, self._estimated_count = offer.plan, 0
 
     def add_samples(self, frame: str, readings: Sequence[Reading], robot_m: Point) -> None:
         self.progress.frame = frame
@@ -64,6 +69,7 @@ class Observer:
         try:
             low_m, high_m = self._bounds or bounds_around(readings.position_m)
             bounds = as_point(low_m), as_point(high_m)
-            return Findings(locate(readings, bounds), bounds, readings, elapsed_s)
+            plan = self._plan
+            return Findings(locate(readings, bounds, plan), bounds, readings, elapsed_s, plan=plan)
         except InputError:  # too few readings or places so far
             return None

@@ -1,10 +1,11 @@
-"""What the locator tells the world."""
+"""What passes between the locator's node and its core."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
 
@@ -16,6 +17,12 @@ class Waypoint(NamedTuple):
     position_m: Point
 
 
+class PlanOffer(NamedTuple):
+    plan: FloorPlan
+    #: For a lidar's own map, which starts blank again when its node is restarted.
+    adds_to_last: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     """A copy of what a search knows, safe to read while it plans on."""
@@ -25,6 +32,7 @@ class Findings:
     readings: Readings
     elapsed_s: float
     steps: list[Step] = field(default_factory=list)
+    plan: FloorPlan | None = None
 
 
 @dataclass

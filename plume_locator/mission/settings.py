@@ -23,6 +23,7 @@ class LocatorSettings(Settings):
     arrival_radius_m: float = setting(
         0.3, "With `own_follower`, how near a waypoint counts as there.", unit="m", low=0.01, high=20
     )
+    use_map: bool = setting(True, "Search with the floor plan on `map`, if anything publishes it.")
     silence_timeout_s: float = setting(
         3.0,
         "The search waits when samples or the follower stay silent this long.",

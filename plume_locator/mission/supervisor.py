@@ -13,7 +13,7 @@ from plume_locator.core.conventions import BOUNDS_FORM, Point
 from plume_locator.core.stream import Reading
 from plume_locator.mission.headway import MOVED_M, Headway
 from plume_locator.mission.logged_search import LoggedSearch
-from plume_locator.mission.progress import Findings, Progress, Waypoint
+from plume_locator.mission.progress import Findings, PlanOffer, Progress, Waypoint
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.worker import Worker
 from plume_locator.motion.pilot import BLOCKED_RADIUS_M, leg_timeout_s
@@ -58,6 +58,7 @@ class Supervisor:
         self._worker = Worker(wake)
         self._job: tuple[Future, Callable[[Any], None]] | None = None
         self._search: LoggedSearch | None = None
+        self._offer: PlanOffer | None = None
         self._may_resume = mission is not None
         self._ending: str | None = None
         self._robot_m: Point = (0.0, 0.0, 0.0)
@@ -128,6 +129,10 @@ class Supervisor:
         if self.progress.state == "running" and self._search is not None:
             self._search.observe_wind(t_s, velocity_m_s)
 
+    def offer_plan(self, offer: PlanOffer) -> None:
+        """It counts from the next planning step on, also in later searches."""
+        self._offer = offer
+
     def add_drive_report(self, report: DriveReport) -> None:
         if report.state == "halted" != self._drive.state and self.active and self._ending is None:
             self.pause(report.detail)
@@ -178,7 +183,7 @@ class Supervisor:
                 self._open(replace(self._mission, frame_id=self.progress.frame))
         elif self.progress.state == "running" and self._leg_is_over(self._search):
             self.progress.planning = True
-            self._submit(partial(self._search.plan, self._robot_m), self._take_plan)
+            self._submit(partial(self._search.plan, self._robot_m, self._offer), self._take_plan)
 
     def _submit(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
         self._job = self._worker.submit(job), then

@@ -1,14 +1,18 @@
 """Builds messages. Every number goes through `float`: rclpy sends an int in a float field as garbage."""
 
+import array
 import importlib
 from collections.abc import Iterable
 from typing import Any
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, PoseStamped
+from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Header
 
-from plume_locator.placing.geometry import Transform
+from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.placing.geometry import IDENTITY, Transform
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: For subscribing: it matches reliable and best-effort publishers alike.
@@ -40,4 +44,13 @@ def pose_stamped(t_s: float, frame: str, pose: Transform) -> PoseStamped:
     position, turn = message.pose.position, message.pose.orientation
     position.x, position.y, position.z = map(float, pose.position)
     turn.x, turn.y, turn.z, turn.w = map(float, pose.rotation)
+    return message
+
+
+def occupancy_grid(header: Header, plan: FloorPlan, placing: Transform = IDENTITY) -> OccupancyGrid:
+    """`placing` takes points from the plan's frame to the header's."""
+    message = OccupancyGrid(header=header, data=array.array("b", plan.cells.tobytes()))
+    message.info.height, message.info.width = plan.cells.shape
+    message.info.resolution = float(plan.resolution_m)
+    message.info.origin = pose_stamped(0.0, "", placing @ Transform.planar(*plan.origin_m, 0.0)).pose
     return message

@@ -18,8 +18,9 @@ from plume_locator.nodes.health import Health
 from plume_locator.nodes.nav2 import Nav2
 from plume_locator.nodes.surroundings import Surroundings
 from plume_locator.nodes.switches import Switches
-from plume_locator.nodes.wiring import NEWEST, bounds_of, spin_briefly, wall_timer, xyz
+from plume_locator.nodes.wiring import NEWEST, bounds_of, spin_briefly, wall_timer
 from plume_locator.placing.geometry import Transform, from_pose, seconds
+from plume_locator.recording.messages import xyz
 
 VELOCITY_TOPIC = "commands/velocity"
 _WATCH_PERIOD_S = 0.1
@@ -118,7 +119,7 @@ class FollowerNode(ManagedNode):
             topic = self.resolve_topic_name("pose")
             self._act(self._follower.wait(f"no fresh pose on {topic}; check the odometry and the sampler"))
 
-    def _act(self, command: Command | None) -> None:
+    def _act(self, command: Command) -> None:
         self._send(command)
         follower = self._follower
         self._status.publish(
@@ -132,15 +133,14 @@ class FollowerNode(ManagedNode):
             )
         )
 
-    def _send(self, command: Command | None) -> None:
+    def _send(self, command: Command) -> None:
         if command != STOP:
             self._stops_to_send = _STOPS_SENT
         elif self._stops_to_send:
             self._stops_to_send -= bool(self._velocity.get_subscription_count())
         else:
             return
-        if command is not None:
-            self._publish_velocity(command)
+        self._publish_velocity(command)
 
     def _publish_velocity(self, command: Command) -> None:
         message = twist = Twist()
@@ -153,7 +153,9 @@ class FollowerNode(ManagedNode):
 
     def _goal_message(self, goal: Transform) -> PoseStamped:
         """Nav2 knows nothing of our correction for odometry resets. A zero stamp means the latest TF."""
-        return pose_stamped(0.0, self._pose.header.frame_id, self._surroundings.frame_offset.inverse() @ goal)
+        return pose_stamped(
+            0.0, self._pose.header.frame_id, self._surroundings.map.frame_offset.inverse() @ goal
+        )
 
     def _refresh_health(self) -> None:
         follower = self._follower

@@ -1,6 +1,7 @@
 """Feeds a transform tree from TF. It needs only tf2_msgs, and finds nothing where that is missing."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from rclpy.node import Node
@@ -8,13 +9,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 
 from plume_locator.nodes.convert import BEST_EFFORT, optional_type
-from plume_locator.placing.geometry import IDENTITY, Transform, from_transform, seconds
+from plume_locator.placing.geometry import IDENTITY, Transform, from_transform
 from plume_locator.placing.transform_tree import TransformTree
 
 TFMessage = optional_type("tf2_msgs.msg", "TFMessage")
 _STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: A localiser sends its link at least once per scan. Odometry drifts little in this time.
 STALE_AFTER_S = 5.0
+
+Lookup = Callable[[str, str, float | None], Transform | None]
 
 
 class Frames:
@@ -48,13 +51,11 @@ class Frames:
 
     def _add(self, message: Any, *, static: bool) -> None:
         now_s = self._now_s()
+        self._tree.add_message(message, static=static)
         for link in message.transforms:
-            t_s = None if static else seconds(link.header.stamp)
-            transform = from_transform(link.transform)
-            self._tree.add(link.header.frame_id, link.child_frame_id, t_s, transform)
             if static:
                 self._heard_s.pop(link.child_frame_id, None)
-            elif transform.is_valid:
+            elif from_transform(link.transform).is_valid:
                 self._heard_s[link.child_frame_id] = now_s
 
     def _cut_stale_links(self) -> None:
@@ -66,3 +67,11 @@ class Frames:
 
     def _now_s(self) -> float:
         return self._node.get_clock().now().nanoseconds * 1e-9
+
+
+def lookup_on_demand(node: Node) -> Lookup:
+    """`Frames.lookup`, for a node that may never need TF. An empty source frame is taken for the target."""
+    frames = cache(partial(Frames, node))
+    return lambda target, source, t_s: (
+        IDENTITY if source in ("", target) else frames().lookup(target, source, t_s)
+    )

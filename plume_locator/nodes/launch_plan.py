@@ -28,6 +28,7 @@ NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "simulator": (SimulatorSettings,),
     "replay": (ReplaySettings,),
 }
+_FOLLOWER_TELLS_LOCATOR = ("robot_radius_m", "use_map")  # unless the locator has a value of its own
 _DRIVER_TOPICS = {
     "bumper_topic": "events/bumper",
     "cliff_topic": "events/cliff",
@@ -71,6 +72,8 @@ def check_arguments(given: Iterable[str], declared: Collection[str]) -> None:
 def robot_plan(configured: Parameters) -> Parameters:
     """Without the nodes whose job something else does."""
     plan = {node: configured[node] for node in ROBOT_NODES}
+    shared = {name: value for name, value in plan["follower"].items() if name in _FOLLOWER_TELLS_LOCATOR}
+    plan["locator"] = {**shared, **plan["locator"]}
     if plan["sampler"].get("gas_topics"):
         del plan["gas_sensor"]
     if plan["locator"].get("own_follower") or plan["locator"].get("passive"):

@@ -10,7 +10,6 @@ from visualization_msgs.msg import MarkerArray
 
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.conventions import corners
-from plume_locator.core.stream import Reading
 from plume_locator.mission.observer import Observer
 from plume_locator.mission.progress import Findings, Waypoint
 from plume_locator.mission.settings import LocatorSettings
@@ -18,12 +17,14 @@ from plume_locator.mission.supervisor import DriveReport, Supervisor
 from plume_locator.nodes.convert import LATCHED, pose_stamped
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import search_markers
+from plume_locator.nodes.plan_source import PlanSource
 from plume_locator.nodes.search_controls import SearchControls
 from plume_locator.nodes.status import describe, estimate_message, status_message
-from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer, xyz
+from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer
 from plume_locator.placing.geometry import Transform, seconds
 from plume_locator.placing.settings import MountSettings
 from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.messages import placed_readings, placed_wind, xyz
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import MAX_SENSORS
 from plume_locator.search.settings import SearchSettings
@@ -51,6 +52,8 @@ class LocatorNode(ManagedNode):
         self._logged_findings: Findings | None = None
         self._controls: SearchControls | None = None
         self._core = self._create_core(settings)
+        self._plans = PlanSource(self, settings, self._health, self._core.offer_plan)
+        self._frame: str | None = None  # the samples'
         self.create_subscription(Samples, "samples", self._on_samples, _SAMPLES_QUEUE)
         self.create_subscription(Vector3Stamped, "wind", self._on_wind, _SAMPLES_QUEUE)
         wall_timer(self, _STATUS_PERIOD_S, self._beat)
@@ -103,25 +106,28 @@ class LocatorNode(ManagedNode):
 
     def _on_samples(self, message: Samples) -> None:
         self._heard_samples()
-        t_s, robot_m = seconds(message.header.stamp), xyz(message.robot)
-        saturated = message.saturated or [False] * len(message.ppm)
-        columns = zip(map(xyz, message.position), message.ppm, message.sensor, saturated, strict=False)
+        robot_m = xyz(message.robot)
         readings = [
-            Reading(t_s, position_m, ppm, sensor, flag)
-            for position_m, ppm, sensor, flag in columns
-            if math.isfinite(sum(position_m) + sum(robot_m) + ppm) and sensor < MAX_SENSORS
+            reading
+            for reading in placed_readings(seconds(message.header.stamp), message)
+            if math.isfinite(sum(reading.position_m) + sum(robot_m) + reading.ppm)
+            and reading.sensor < MAX_SENSORS
         ]
         text = "left out samples with NaN or missing fields; check what publishes them"
         self._health.report("samples", text if len(readings) < len(message.ppm) else None)
         if readings:
+            self._frame = message.header.frame_id
             self._core.add_samples(message.header.frame_id, readings, robot_m)
             self._update()
 
     def _on_wind(self, message: Vector3Stamped) -> None:
-        if math.isfinite(message.vector.x + message.vector.y):
-            self._core.add_wind(seconds(message.header.stamp), (message.vector.x, message.vector.y))
+        wind = placed_wind(seconds(message.header.stamp), message)
+        if math.isfinite(sum(wind.velocity_m_s)):
+            self._core.add_wind(*wind)
 
     def _update(self) -> None:
+        if self._frame is not None:
+            self._plans.update(self._frame, self._bounds)
         self._core.update()
         self._publish()
 
@@ -150,6 +156,7 @@ class LocatorNode(ManagedNode):
         if progress.findings and progress.findings is not self._sent_findings:
             self._sent_findings = progress.findings
             self._estimate.publish(estimate_message(self._header(), progress.findings.estimate))
+            self._plans.publish(self._header(), progress.findings.plan)
         period = progress.last_sample_s // _STATUS_PERIOD_S
         news = (progress.state, progress.detail, progress.planning, progress.findings, period)
         if news != self._told:

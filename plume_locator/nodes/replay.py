@@ -3,6 +3,7 @@
 import time
 
 from geometry_msgs.msg import Vector3Stamped
+from nav_msgs.msg import OccupancyGrid
 from plume_interfaces.msg import Samples, SearchStatus
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Header
@@ -10,7 +11,7 @@ from std_msgs.msg import Header
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.stream import stream_from
-from plume_locator.nodes.convert import LATCHED, point, stamp
+from plume_locator.nodes.convert import LATCHED, occupancy_grid, point, stamp
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.playback import Batch, Playback
@@ -40,6 +41,9 @@ class ReplayNode(ManagedNode):
             low, high = map(point, recording.bounds)
             recorded = self.create_publisher(SearchStatus, "recorded_status", LATCHED)
             recorded.publish(SearchStatus(bounds_min=low, bounds_max=high))
+        if recording.plan:
+            plan = occupancy_grid(self._header(0.0), recording.plan)
+            self.create_publisher(OccupancyGrid, "recorded_plan", LATCHED).publish(plan)
         self.create_subscription(SearchStatus, "status", self._on_status, LATCHED)
         self.create_timer(_TICK_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

@@ -21,8 +21,9 @@ from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, stamp
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import truth_marker
 from plume_locator.nodes.simulated_kobuki import BASE_FRAME, FRAME, SimulatedKobuki
-from plume_locator.nodes.wiring import wall_timer, xyz
+from plume_locator.nodes.wiring import wall_timer
 from plume_locator.placing.geometry import Transform, from_pose, seconds
+from plume_locator.recording.messages import xyz
 from plume_locator.sim.board import Board
 from plume_locator.sim.furniture import SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings

@@ -4,20 +4,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from geometry_msgs.msg import Point
 from plume_interfaces.msg import SearchStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from plume_locator.core.conventions import Bounds
+from plume_locator.recording.messages import xyz
 
 #: For subscribing where only the newest message matters. It matches any publisher.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-
-
-def xyz(point: Point) -> tuple[float, float, float]:
-    return point.x, point.y, point.z
 
 
 def bounds_of(status: SearchStatus) -> Bounds | None:

@@ -10,6 +10,7 @@ from plume_locator.core.stream import Reading, Wind, readings_from
 from plume_locator.recording.bags.file import ODOMETRY, SAMPLES, VECTOR, Bag, open_bag
 from plume_locator.recording.bags.mission import last_mission
 from plume_locator.recording.bags.pairing import pair_with_poses
+from plume_locator.recording.bags.plan import last_frame_offset, last_plan
 from plume_locator.recording.messages import GAS_KINDS, placed_readings, placed_wind
 from plume_locator.recording.recording import Recording, counted
 from plume_locator.recording.response import refuse_if_falling
@@ -20,12 +21,16 @@ def read_bag(paths: Sequence[Path], settings: RecordingSettings) -> Recording:
     notes: list[str] = []
     with open_bag(paths, settings.topics) as bag:
         samples = None if bag.chosen(*GAS_KINDS, ODOMETRY) else bag.topic(SAMPLES)
-        stream, frame_id, unsigned_gas = (
-            (*_placed_samples(bag, samples), "") if samples else pair_with_poses(bag, settings, notes)
-        )
+        namespace = samples.rpartition("/")[0] if samples else None
+        if samples:
+            stream, frame_id = _placed_samples(bag, samples)
+            offset, unsigned_gas = last_frame_offset(bag, namespace or ""), ""
+        else:
+            stream, frame_id, offset, unsigned_gas = pair_with_poses(bag, settings, notes)
         if bag.repeats:
             notes.append(f"left out {counted(bag.repeats, 'message')} that came again, as from a looping bag")
-        mission = last_mission(bag, samples.rpartition("/")[0] if samples else None, notes)
+        mission = last_mission(bag, namespace, notes)
+        plan = last_plan(bag, namespace, frame_id, offset, mission.bounds if mission else None, notes)
     finite = [item for item in stream if _is_finite(item)]
     if len(finite) < len(stream):
         notes.append(f"left out {counted(len(stream) - len(finite), 'reading')} that held NaN or infinity")
@@ -35,7 +40,9 @@ def read_bag(paths: Sequence[Path], settings: RecordingSettings) -> Recording:
         raise InputError("; ".join(["holds no usable gas reading", *notes, "record it again"]))
     if unsigned_gas:
         refuse_if_falling(readings, unsigned_gas)
-    recording = Recording(readings, notes=notes, frame_id=frame_id, stream=stream, unsigned_gas=unsigned_gas)
+    recording = Recording(
+        readings, notes=notes, frame_id=frame_id, stream=stream, unsigned_gas=unsigned_gas, plan=plan
+    )
     return replace(recording, bounds=mission.bounds, steps=mission.steps) if mission else recording
 
 

@@ -10,6 +10,7 @@ from plume_common.errors import InputError
 from plume_locator.core.readings import Readings
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.parameter_files import node_parameters
+from plume_locator.placing.geometry import Transform
 from plume_locator.placing.pairing import Sample, Sampler
 from plume_locator.placing.settings import SamplerSettings
 from plume_locator.placing.transform_tree import TransformTree
@@ -36,8 +37,8 @@ _OTHER_CLOCK_S = 1.0
 
 def pair_with_poses(
     bag: Bag, settings: RecordingSettings, notes: list[str]
-) -> tuple[list[Reading | Wind], str, str]:
-    """The placed readings, their frame, and their topic if it is not known whether they rise with gas."""
+) -> tuple[list[Reading | Wind], str, Transform, str]:
+    """The placed readings, their frame and its offset, and their topic if they may not rise with gas."""
     # Waypoints and estimates are poses too, so these types count only when chosen.
     poses = (
         bag.topic(POSE, POSE_WITH_COVARIANCE)
@@ -87,7 +88,7 @@ def pair_with_poses(
         notes.append(
             f"took the direction on {wind} as {mounts.wind_convention}; --wind-convention changes that"
         )
-    return stream, sampler.frame, gas[0] if response == AUTO else ""
+    return stream, sampler.frame, sampler.frame_offset, gas[0] if response == AUTO else ""
 
 
 def _given_settings(settings: RecordingSettings, namespace: str) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """The mission log's format, JSON Lines, and its reader. docs/recordings.md describes each record."""
 
+import base64
 import json
 import math
+import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,6 +14,7 @@ import numpy as np
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.floor_plan import MAX_CELLS, FloorPlan
 from plume_locator.core.stream import Reading, Wind, readings_from
 from plume_locator.core.trace import Step
 from plume_locator.recording.recording import Recording, counted
@@ -54,7 +57,7 @@ class End(NamedTuple):
     outcome: str
 
 
-Record = Reading | Wind | Step | Avoid | Event | End
+Record = Reading | Wind | Step | Avoid | FloorPlan | Event | End
 
 
 def header_fields(mission: MissionHeader, started: str) -> dict[str, Any]:
@@ -65,6 +68,12 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
     # JSON has no infinity.
     radius95_m, covariance = np.nan_to_num(estimate.radius95), np.nan_to_num(estimate.covariance)
     return {**estimate.as_dict(), "radius95_m": float(radius95_m), "covariance": covariance.tolist()}
+
+
+def plan_fields(plan: FloorPlan) -> dict[str, Any]:
+    cells = base64.b64encode(zlib.compress(plan.cells.tobytes())).decode()
+    shape = plan.cells.shape
+    return {"resolution_m": plan.resolution_m, "origin_m": plan.origin_m, "shape": shape, "cells": cells}
 
 
 def read_header(path: Path) -> MissionHeader:
@@ -92,7 +101,7 @@ def read_records(path: Path) -> Iterator[Record | None]:
             try:
                 if record := _decode(json.loads(line)):
                     yield record
-            except (ValueError, KeyError, TypeError, OverflowError):
+            except (ValueError, KeyError, TypeError, OverflowError, zlib.error, InputError):
                 yield None
 
 
@@ -109,7 +118,19 @@ def read_mission_log(path: Path) -> Recording:
     if not any(isinstance(record, End) for record in records):
         notes.append("the mission was cut off, or is still running")
     steps = [record for record in records if isinstance(record, Step)]
-    return Recording(readings, mission.bounds, steps, notes, frame_id=mission.frame_id, stream=stream)
+    return Recording(
+        readings,
+        mission.bounds,
+        steps,
+        notes,
+        frame_id=mission.frame_id,
+        stream=stream,
+        plan=last_plan(records),
+    )
+
+
+def last_plan(records: list[Record | None]) -> FloorPlan | None:
+    return next((record for record in reversed(records) if isinstance(record, FloorPlan)), None)
 
 
 def _used(records: list[Record | None]) -> list[Reading | Wind]:
@@ -137,6 +158,10 @@ def _decode(line: dict[str, Any]) -> Record | None:
             return Step(_finite(line["t_s"]), waypoint, regions, _estimate(line["estimate"]))
         case "avoid":
             return Avoid(_point(line["position_m"]), _finite(line["radius_m"]))
+        case "plan":
+            packed = zlib.decompressobj().decompress(base64.b64decode(line["cells"]), MAX_CELLS)
+            cells = np.frombuffer(packed, np.int8).reshape(line["shape"])
+            return FloorPlan.checked(cells, line["resolution_m"], line["origin_m"])
         case "event":
             return Event(_finite(line["t_s"]), line["name"], line["details"])
         case "end":

@@ -12,6 +12,7 @@ import numpy as np
 from plume_common.errors import InputError
 from plume_common.files import expand_path
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.recording.log.format import (
@@ -23,6 +24,8 @@ from plume_locator.recording.log.format import (
     Record,
     estimate_fields,
     header_fields,
+    last_plan,
+    plan_fields,
     read_header,
     read_records,
 )
@@ -33,6 +36,8 @@ if TYPE_CHECKING:
     from plume_locator.search.search import Search
 
 __all__ = ["MissionHeader", "MissionLog", "log_folder"]
+
+_MOST_PLAN_SHARE = 0.1  # of the log's size
 
 
 def log_folder(settings: LogSettings) -> Path:
@@ -47,6 +52,8 @@ class MissionLog:
         self.past_events = list(past_events)
         #: For a resumed log, the Unix time at which its last writer was last alive.
         self.cut_off_s = cut_off_s
+        self._unwritten_plan: FloorPlan | None = None
+        self._bytes_until_plan = 0.0
 
     @classmethod
     def start(cls, settings: LogSettings, mission: MissionHeader) -> "MissionLog":
@@ -71,6 +78,8 @@ class MissionLog:
             return None
         for record in records:
             _restore(search, record)
+        if plan := last_plan(records):
+            search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
         events = [record for record in records if isinstance(record, Event)]
         return cls(Journal(path, file, b"\n" * torn), events, cut_off_s)
 
@@ -93,7 +102,13 @@ class MissionLog:
     def avoid(self, position_m: Sequence[float], radius_m: float) -> None:
         self._write("avoid", position_m=position_m, radius_m=radius_m)
 
+    def plan(self, plan: FloorPlan) -> None:
+        """A plan that keeps changing is written only now and then, but the last one always."""
+        self._unwritten_plan = plan
+
     def step(self, step: Step) -> None:
+        if self._bytes_until_plan <= 0 or step.waypoint is None:
+            self._write_plan()
         estimate = estimate_fields(step.estimate)
         self._write("step", t_s=step.t_s, waypoint_m=step.waypoint, regions_m=step.regions, estimate=estimate)
 
@@ -102,19 +117,26 @@ class MissionLog:
 
     def end(self, outcome: str, estimate: Estimate) -> None:
         """Close the log for good."""
+        self._write_plan()
         self._write("end", outcome=outcome, estimate=estimate_fields(estimate))
         self.close()
 
     def close(self) -> None:
         """Close the log and leave the mission open to be resumed."""
+        self._write_plan()
         self._journal.close()
+
+    def _write_plan(self) -> None:
+        plan, self._unwritten_plan = self._unwritten_plan, None
+        if plan is not None:
+            self._write("plan", **plan_fields(plan))
 
     def _write(self, kind: str, **fields: Any) -> None:
         record = {"type": kind, **fields}
-        self._journal.append(
-            json.dumps(record, separators=(",", ":"), default=lambda x: np.asarray(x).tolist()),
-            urgent=kind in ("event", "end"),
-        )
+        line = json.dumps(record, separators=(",", ":"), default=lambda x: np.asarray(x).tolist())
+        self._journal.append(line, urgent=kind in ("event", "end"))
+        left = self._bytes_until_plan - len(line)
+        self._bytes_until_plan = len(line) / _MOST_PLAN_SHARE if kind == "plan" else left
 
 
 def _latest_log(settings: LogSettings, mission: MissionHeader) -> Path | None:

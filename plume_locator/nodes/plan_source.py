@@ -1,0 +1,55 @@
+"""Finds the locator its floor plan, and publishes the one that its estimate rests on."""
+
+from collections.abc import Callable
+
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from plume_common.errors import InputError
+from plume_locator.core.conventions import Bounds
+from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.mission.progress import PlanOffer
+from plume_locator.mission.settings import LocatorSettings
+from plume_locator.nodes.convert import LATCHED, occupancy_grid
+from plume_locator.nodes.frames import lookup_on_demand
+from plume_locator.nodes.health import Health
+from plume_locator.nodes.map_feed import MapFeed
+from plume_locator.placing.geometry import IDENTITY
+from plume_locator.placing.maps import Grid
+
+
+class PlanSource:
+    """`map` comes first. Without it: what the follower's lidar has seen, or the plan of a replay."""
+
+    def __init__(
+        self, node: Node, settings: LocatorSettings, health: Health, offer: Callable[[PlanOffer], None]
+    ) -> None:
+        self._health, self._offer = health, offer
+        self._map = MapFeed(node, lookup_on_demand(node), settings.use_map)
+        self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
+        self._published: FloorPlan | None = None
+        self._fallback = "recorded_plan" if settings.passive else "seen_map"
+        node.create_subscription(OccupancyGrid, self._fallback, self._on_fallback, LATCHED)
+
+    def update(self, frame: str, bounds: Bounds | None) -> None:
+        if self._map.update(frame, bounds):
+            if self._map.plan:
+                self._offer(PlanOffer(self._map.plan))
+            text = "the map shows nothing near the bounds; check that they are in the search frame"
+            self._health.report("map's extent", None if self._map.plan else text)
+        self._health.report("map", self._map.fault or None)
+
+    def publish(self, header: Header, plan: FloorPlan | None) -> None:
+        if plan is not None and plan is not self._published:
+            self._published = plan
+            self._publisher.publish(occupancy_grid(header, plan))
+
+    def _on_fallback(self, message: OccupancyGrid) -> None:
+        problem = None
+        try:
+            if self._map.plan is None and (plan := Grid.from_message(message).placed(IDENTITY, None)):
+                self._offer(PlanOffer(plan, adds_to_last=True))
+        except InputError as error:
+            problem = f"cannot use {self._fallback}: {error}; check what publishes it"
+        self._health.report(self._fallback, problem)

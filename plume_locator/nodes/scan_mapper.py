@@ -1,0 +1,50 @@
+"""Maps the search area from the follower's scans, for a locator that has no `map`."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid
+from numpy.typing import ArrayLike, NDArray
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from plume_common.errors import InputError
+from plume_locator.core.conventions import Bounds
+from plume_locator.core.mapping import SeenMap
+from plume_locator.core.site import Site
+from plume_locator.nodes.convert import LATCHED, occupancy_grid, stamp
+
+_PERIOD_S = 0.55  # every third scan at 5 Hz
+
+
+class ScanMapper:
+    def __init__(self, node: Node) -> None:
+        self._publisher = node.create_publisher(OccupancyGrid, "seen_map", LATCHED)
+        self.set_bounds(None)
+
+    def set_bounds(self, bounds: Bounds | None) -> None:
+        """Starts afresh."""
+        self._seen: SeenMap | None = None
+        self._sent_cells = np.empty(0, np.int8)
+        self._mapped_s = -math.inf
+        with suppress(InputError):  # no box, so nothing to map
+            self._seen = SeenMap(Site(bounds)) if bounds else None
+
+    def add_scan(
+        self,
+        t_s: float,
+        frame: str,
+        origin_m: ArrayLike,
+        bearings_rad: NDArray,
+        ranges_m: NDArray,
+        limits_m: tuple[float, float],
+    ) -> None:
+        if self._seen is None or abs(t_s - self._mapped_s) < _PERIOD_S:
+            return
+        self._mapped_s = t_s
+        self._seen.add_scan(origin_m, bearings_rad, ranges_m, limits_m)
+        plan = self._seen.plan()
+        if not np.array_equal(plan.cells, self._sent_cells):
+            self._sent_cells = plan.cells
+            self._publisher.publish(occupancy_grid(Header(stamp=stamp(t_s), frame_id=frame), plan))
