@@ -4,10 +4,10 @@
   ros__parameters:
     gazebo: true
     seed: 0
-    # These two must match worlds/lab.sdf, where the robot starts at the origin, facing along x.
-    room: [-0.8, -2.8, 0.0, 6.8, 2.8, 2.5]
-    source_m: [5.0, 1.2, 0.6]
-    wind_m_s: [-0.25, -0.05]  # where the air goes, in x and y
+    site: room  # worlds/lab.sdf; or hall or building
+    # In the lab, these are the defaults:
+    # source_m: [5.0, 1.2, 0.6]
+    # wind_m_s: [-0.25, -0.05]  # where the air goes, in x and y
 
 /**/locator:
   ros__parameters:

@@ -11,7 +11,7 @@
   gz_type_name: gz.msgs.Twist
   direction: ROS_TO_GZ
 
-# From the wheels. This is all that the robot's nodes know of their position.
+# In the lab, from the wheels. This is all that the robot's nodes know of their position.
 - ros_topic_name: odom
   gz_topic_name: /kobuki/odom
   ros_type_name: nav_msgs/msg/Odometry

@@ -3,7 +3,7 @@
 from plume_locator.nodes import launching
 
 ARGUMENTS = {
-    "seed": "Picks the room, the source, the wind and the sensors.",
+    "seed": "Picks the site, the source, the wind and the sensors.",
     "world": "normal, or one that breaks an assumption, such as clean_air or turning_wind.",
     "real_time_factor": "Top speed of simulated time; 1 to watch in RViz.",
 }
@@ -11,7 +11,8 @@ ARGUMENTS = {
 
 def generate_launch_description():
     return launching.description(
-        lambda context: launching.start_simulation(context, "sim.yaml", *ARGUMENTS),
+        lambda context: launching.start_nodes(context, launching.simulated(context, "sim.yaml", *ARGUMENTS)),
         *(launching.optional_argument(name, description) for name, description in ARGUMENTS.items()),
+        *launching.site_arguments(),
         *launching.common_arguments(),
     )

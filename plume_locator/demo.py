@@ -21,20 +21,39 @@ from plume_common.settings import add_flags, from_flags, setting
 from plume_locator.commands.output import print_result
 from plume_locator.sim.graph_settings import SimulatorSettings
 
-FLAGS = ("seed", "world", "furniture", "anemometer", "odometry_drift", "real_time_factor")
+DEFAULT_SEED = 0
+WORLD_FLAGS = (
+    "seed",
+    "site",
+    "scene",
+    "map",
+    "give_map",
+    "world",
+    "furniture",
+    "anemometer",
+    "odometry_drift",
+)
+_OPEN_ROOM_WORLDS = ("turning_wind", "outside")
 _EXIT_PATIENCE_S = 10
 
 
 @dataclass(frozen=True)
 class DemoSettings(SimulatorSettings):
-    seed: int = setting(2958, "Picks the world. The default is a quick one, with a strong plume.", low=0)
+    seed: int = setting(DEFAULT_SEED, "Picks the world. The default is a quick one.", low=0, high=2**32 - 1)
+    site: str = setting(
+        "building",
+        "Several rooms, an open hall, or an open room, which is the default for a world that needs one.",
+        choices=("building", "hall", "room"),
+    )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m plume_locator.demo", description=__doc__)
-    add_flags(parser, DemoSettings, FLAGS)
+    add_flags(parser, DemoSettings, (*WORLD_FLAGS, "real_time_factor"))
     parser.add_argument("--report", type=Path, default=Path("demo_report.html"), metavar="OUT.html")
     arguments = parser.parse_args()
+    if vars(arguments).get("world") in _OPEN_ROOM_WORLDS:
+        vars(arguments).setdefault("site", "room")
     try:
         settings = from_flags(arguments, DemoSettings)
         missing = [name for name in ("rclpy", "plume_interfaces") if not _is_installed(name)]
@@ -154,7 +173,13 @@ def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> floa
     error_m = math.dist(estimate.position, truth_m)
     print_result(estimate, elapsed_s=times_s[-1] - times_s[0], truth=truth_m, error_m=error_m)
     write_report(
-        report, mission.readings, estimate, steps=mission.steps, bounds=mission.bounds, truth_m=truth_m
+        report,
+        mission.readings,
+        estimate,
+        steps=mission.steps,
+        bounds=mission.bounds,
+        plan=mission.plan,
+        truth_m=truth_m,
     )
     print(f"Report:   {report.resolve()}")
     return error_m
@@ -171,8 +196,13 @@ def _run_without_ros(missing: str, settings: SimulatorSettings, report: Path) ->
     print(
         f"No ROS 2 here ({missing} is missing), so the same search runs without the nodes.", file=sys.stderr
     )
-    arguments = ["simulate", "--seed", str(settings.seed), "--world", settings.world, "--report", str(report)]
-    return plume_locator(arguments + ["--anemometer"] * settings.anemometer)
+    arguments = ["simulate", f"--report={report}"]
+    for name in (*WORLD_FLAGS, "scan_hz", "solid_source"):
+        flag, value = name.replace("_", "-"), getattr(settings, name)
+        arguments.append(
+            f"--{'' if value else 'no-'}{flag}" if isinstance(value, bool) else f"--{flag}={value}"
+        )
+    return plume_locator(arguments)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from plume_locator.placing.settings import MountSettings, SamplerSettings
 from plume_locator.recording.settings import LogSettings, ReplaySettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.graph_settings import SimulatorSettings
-from plume_locator.sim.stage import graph_parameters
+from plume_locator.sim.stage import graph_parameters, launched_settings
 
 Parameters = dict[str, dict[str, Any]]  # by node
 
@@ -94,7 +94,7 @@ def simulation_plan(configured: Parameters) -> Parameters:
         raise InputError("a simulation has its own Arduino; leave gas_sensor's port out")
     if not all(configured[node].get("use_sim_time", True) for node in ROBOT_NODES):
         raise InputError("a simulation has its own clock; leave use_sim_time out")
-    staged = graph_parameters(SimulatorSettings(**world))
+    staged = graph_parameters(launched_settings(world))
     robot = {node: {**staged[node], **configured[node]} for node in ROBOT_NODES}
     robot["gas_sensor"]["port"] = world["port"]
     return {"simulator": staged["simulator"], **robot_plan(robot)}

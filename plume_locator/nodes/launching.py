@@ -64,6 +64,15 @@ def common_arguments() -> list[DeclareLaunchArgument]:
     ]
 
 
+def site_arguments() -> list[DeclareLaunchArgument]:
+    return [
+        optional_argument("site", "room, hall, or building for one of several rooms."),
+        optional_argument("scene", "In place of site: an .npz building or a preprocessed GADEN scenario."),
+        optional_argument("map", "In place of site: a Nav2 map's .yaml file."),
+        optional_argument("give_map", "false: in a building, the robot has only its lidar."),
+    ]
+
+
 def given(context: LaunchContext, *names: str) -> dict[str, Any]:
     """The launch arguments that are not empty, read as YAML."""
     values = context.launch_configurations
@@ -101,10 +110,11 @@ def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
     return actions
 
 
-def start_simulation(context: LaunchContext, shipped_file: str, *argument_names: str) -> list[Action]:
-    parameters = configured(context, shipped_file)
-    parameters["simulator"].update(given(context, *argument_names))
-    return start_nodes(context, simulation_plan(parameters))
+def simulated(context: LaunchContext, shipped_file: str, *argument_names: str) -> Parameters:
+    parameters, arguments = configured(context, shipped_file), context.launch_configurations
+    paths = {name: arguments[name] for name in ("scene", "map") if arguments[name]}  # not YAML
+    parameters["simulator"].update(given(context, "site", "give_map", *argument_names), **paths)
+    return simulation_plan(parameters)
 
 
 def _named_on_command_line(launch_file: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import array
 import math
+from collections.abc import Callable
 
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
@@ -14,6 +15,7 @@ from plume_locator.motion.hazards import EVENT_SIDES, Side
 from plume_locator.motion.steering import STOP, Command, Pose
 from plume_locator.nodes.convert import optional_type, stamp
 from plume_locator.nodes.switches import EVENTS, KOBUKI_MESSAGES
+from plume_locator.placing.geometry import Transform
 from plume_locator.sim.furniture import BEAM_ANGLES_RAD, SCAN_LIMITS_M, SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
 
@@ -22,8 +24,15 @@ _COMMAND_TIMEOUT_S = 0.6  # as in the driver
 
 
 class SimulatedKobuki:
-    def __init__(self, node: Node, settings: SimulatorSettings, robot: SolidRobot) -> None:
-        self.robot = robot
+    def __init__(
+        self,
+        node: Node,
+        settings: SimulatorSettings,
+        robot: SolidRobot,
+        on_reset: Callable[[Transform], None],
+    ) -> None:
+        """`on_reset` is told where the site then lies in the odometry's frame."""
+        self.robot, self._tell_of_reset = robot, on_reset
         self._command: Command = STOP
         self._command_age_s = 0.0
         self._steps = 0
@@ -68,6 +77,7 @@ class SimulatedKobuki:
 
     def _on_reset(self, _: Empty) -> None:
         self.robot.odometry = (0.0, 0.0, 0.0)
+        self._tell_of_reset(Transform.planar(*self.robot.pose).inverse())
 
     def _odometry_message(self, t_s: float, pose: Pose) -> Odometry:
         message = Odometry(child_frame_id=BASE_FRAME)

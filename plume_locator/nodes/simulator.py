@@ -2,12 +2,11 @@
 
 import math
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from geometry_msgs.msg import Vector3Stamped
-from nav_msgs.msg import Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry
 from plume_interfaces.msg import DriveStatus, Samples, SearchStatus
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
@@ -17,12 +16,12 @@ from visualization_msgs.msg import MarkerArray
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.motion.steering import Pose
-from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, stamp
+from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, occupancy_grid, stamp
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import truth_marker
 from plume_locator.nodes.simulated_kobuki import BASE_FRAME, FRAME, SimulatedKobuki
 from plume_locator.nodes.wiring import wall_timer
-from plume_locator.placing.geometry import Transform, from_pose, seconds
+from plume_locator.placing.geometry import IDENTITY, Transform, from_pose, seconds
 from plume_locator.recording.messages import xyz
 from plume_locator.sim.board import Board
 from plume_locator.sim.furniture import SolidRobot
@@ -41,7 +40,7 @@ class SimulatorNode(ManagedNode):
         self._settings = settings = self.declare_settings(SimulatorSettings)
         if not settings.port:
             raise InputError("port is empty; set it, and gas_sensor's, to a new path such as /tmp/plume_port")
-        self._scenario = staged_scenario(replace(settings, solid_source=True))
+        self._scenario = staged_scenario(settings)
         self._board = Board(Path(settings.port).expanduser())
         self._world = World(self._scenario)
         self._t_s = START_S
@@ -57,6 +56,9 @@ class SimulatorNode(ManagedNode):
 
         self._truth = self.create_publisher(MarkerArray, "truth_marker", LATCHED)
         self._truth.publish(truth_marker(Header(frame_id=FRAME), self._scenario.source_m))
+        if self._scenario.given_plan:
+            self._map = self.create_publisher(OccupancyGrid, "map", LATCHED)
+            self._publish_map(IDENTITY)
         if settings.anemometer:
             self._anemometer = self.create_publisher(Vector3Stamped, "anemometer_vector", 10)
         self.create_service(SetBool, "plug_serial", self._on_plug)
@@ -75,11 +77,16 @@ class SimulatorNode(ManagedNode):
 
     def _run_own_robot(self) -> None:
         assert isinstance(self._world.robot, SolidRobot)
-        self._kobuki = SimulatedKobuki(self, self._settings, self._world.robot)
+        self._kobuki = SimulatedKobuki(self, self._settings, self._world.robot, self._publish_map)
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self.create_subscription(DriveStatus, "drive_status", partial(self._on_peer, "follower"), 1)
         self.create_subscription(Samples, "samples", partial(self._on_peer, "sampler"), 1)
         wall_timer(self, self._step_s / self._settings.real_time_factor, self._step)
+
+    def _publish_map(self, odometry_from_site: Transform) -> None:
+        """In the odometry's frame, so that no TF is needed."""
+        if plan := self._scenario.given_plan:
+            self._map.publish(occupancy_grid(Header(frame_id=FRAME), plan, odometry_from_site))
 
     def _step(self) -> None:
         if self._pacer.may_step(self._t_s, time.monotonic()):

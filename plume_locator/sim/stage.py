@@ -2,22 +2,42 @@
 
 import math
 from dataclasses import asdict, replace
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
+from plume_common.errors import InputError
 from plume_locator.core.conventions import corners
 from plume_locator.core.estimate import as_point
 from plume_locator.motion.hazards import KOBUKI_PACKAGE
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.scenario import START_WALL_GAP_M, Scenario, random_scenario
 
+#: These match worlds/lab.sdf, whose robot starts at the origin, facing along x.
+LAB = {"room": [-0.8, -2.8, 0.0, 6.8, 2.8, 2.5], "source_m": [5.0, 1.2, 0.6], "wind_m_s": [-0.25, -0.05]}
 
+
+def launched_settings(values: dict[str, Any]) -> SimulatorSettings:
+    """In Gazebo, the room is the lab."""
+    elsewhere = values.get("scene") or values.get("map") or values.get("site", "room") != "room"
+    return SimulatorSettings(**{**LAB, **values} if values.get("gazebo") and not elsewhere else values)
+
+
+@lru_cache(maxsize=1)  # a building's draught takes seconds
 def staged_scenario(settings: SimulatorSettings) -> Scenario:
     scenario = replace(random_scenario(settings.seed, settings), rate_hz=settings.gas_hz)
     if room := corners("room", settings.room):
         start_m = room[0][0] + START_WALL_GAP_M, room[0][1] + START_WALL_GAP_M, 0.0
         scenario = replace(scenario, bounds=room, start_m=start_m)
+        if settings.gazebo:
+            scenario = replace(scenario, start_m=(0.0, 0.0, 0.0), start_yaw_rad=0.0)
     if settings.source_m:
+        if scenario.scene and not scenario.scene.is_free(np.array(settings.source_m)):
+            raise InputError(
+                f"source_m is {list(settings.source_m)}, which is not in the building's air; move it"
+            )
         scenario = replace(scenario, source_m=as_point(settings.source_m))
     if settings.sensor_heights:
         scenario = replace(scenario, sensor_heights_m=settings.sensor_heights)

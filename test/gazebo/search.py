@@ -6,13 +6,14 @@ import sys
 import tempfile
 from pathlib import Path
 
+from plume_common.settings import add_flags
 from plume_locator import demo
-from plume_locator.parameter_files import node_parameters
-from plume_locator.sim.graph_settings import SimulatorSettings
+from plume_locator.sim.gazebo_world import world_sdf
+from plume_locator.sim.stage import launched_settings
 
 ROOT = Path(__file__).resolve().parents[2]
+WORLD_FLAGS = ("seed", "site", "scene", "map", "give_map")
 BOOTSTRAPPED = "_ROS_WHEELS_BOOTSTRAP_COMPLETE"
-REAL_TIME = "<real_time_factor>1<"
 
 
 def commands(prefix, world):
@@ -45,21 +46,17 @@ def commands(prefix, world):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="a conda environment with Gazebo, its bindings and rclpy")
-    parser.add_argument("--seed", type=int, default=0)
+    add_flags(parser, demo.DemoSettings, WORLD_FLAGS)
     parser.add_argument("--real-time-factor", type=float, default=3.0)
     parser.add_argument("--report", type=Path, default=Path("gazebo_report.html"))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="plume_gazebo_") as name:
-        folder, lab = Path(name), (ROOT / "worlds/lab.sdf").read_text()
-        assert REAL_TIME in lab
-        (folder / "lab.sdf").write_text(
-            lab.replace(REAL_TIME, f"<real_time_factor>{arguments.real_time_factor}<")
-        )
-        values = node_parameters([ROOT / "config/gazebo.yaml"], "", "simulator")
-        settings = SimulatorSettings(**{**values, "seed": arguments.seed, "port": f"{folder}/port"})
-        error_m = demo.run(
-            settings, folder, arguments.report, commands(arguments.prefix.resolve(), folder / "lab.sdf")
-        )
+        folder = Path(name)
+        values = {key: getattr(arguments, key, getattr(demo.DemoSettings, key)) for key in WORLD_FLAGS}
+        settings = launched_settings({**values, "gazebo": True, "port": f"{folder}/port"})
+        world = folder / "world.sdf"
+        world.write_text(world_sdf(settings, ROOT / "worlds/lab.sdf", arguments.real_time_factor))
+        error_m = demo.run(settings, folder, arguments.report, commands(arguments.prefix.resolve(), world))
     return 0 if error_m <= 0.5 else "the estimate is more than 0.5 m from the source"
 
 

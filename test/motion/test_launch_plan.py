@@ -41,6 +41,13 @@ def test_the_robots_own_file_serves_in_a_simulation(tmp_path):
     assert plan["follower"]["required_switches"] == ["none"]
 
 
+def test_the_locator_plans_for_the_followers_body_and_map(tmp_path):
+    locator = simulate(tmp_path, "follower: {ros__parameters: {robot_radius_m: 0.3, use_map: false}}")[
+        "locator"
+    ]
+    assert (locator["robot_radius_m"], locator["use_map"]) == (0.3, False)
+
+
 def test_a_simulation_leaves_the_driving_to_your_own_follower(tmp_path):
     assert "follower" not in simulate(tmp_path, "locator: {ros__parameters: {own_follower: true}}")
 
@@ -55,6 +62,8 @@ def test_without_the_kobukis_messages_the_simulated_robot_needs_no_switches(tmp_
     [
         ("gas_sensor: {ros__parameters: {port: /dev/ttyACM0}}", "its own Arduino"),
         ("/**: {ros__parameters: {use_sim_time: false}}", "its own clock"),
+        ("simulator: {ros__parameters: {site: building, wind_m_s: [1, 0]}}", "leave wind_m_s out"),
+        ("simulator: {ros__parameters: {scene: a.npz, room: [0, 0, 0, 4, 4, 2]}}", "leave room out"),
         (
             "sampler: {ros__parameters: {sensor_heights: [1]}}\n"
             "locator: {ros__parameters: {sensor_heights: [2]}}",

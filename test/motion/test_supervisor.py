@@ -5,9 +5,11 @@ import time
 import pytest
 
 from plume_common.errors import InputError
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.stream import Reading
 from plume_locator.mission import headway
 from plume_locator.mission.observer import Observer
+from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.supervisor import DriveReport, Supervisor
 from plume_locator.recording.log.mission_log import MissionHeader
@@ -286,3 +288,13 @@ def test_a_passive_locator_takes_a_looping_recording_once():
         observer.update()
         time.sleep(0.01)
     assert len(observer.progress.findings.readings) == 120
+
+
+def test_a_lidar_that_starts_again_adds_to_the_plan_of_a_resumed_mission(tmp_path):
+    left, right = (FloorPlan.checked([row] * 2, 4, (0, 0)) for row in ([0, -1], [-1, 100]))
+    bench = Bench(tmp_path)
+    bench.supervisor.offer_plan(PlanOffer(left, adds_to_last=True))
+    bench.under_way().crash()
+    bench = Bench(tmp_path)
+    bench.supervisor.offer_plan(PlanOffer(right, adds_to_last=True))
+    assert bench.under_way().progress.findings.plan.cells.tolist() == [[0, 100]] * 2

@@ -14,14 +14,12 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.timeout(900)
 @pytest.mark.usefixtures("graph")
 def test_the_demo_finds_the_source_from_serial_lines_and_odometry(tmp_path):
-    # An easy world, with a strong and steady plume: this tests the graph, and the benchmarks test the search.
-    world = ["--seed", "2958", "--furniture", "0", "--no-odometry-drift"]
-    command = [sys.executable, "-m", "plume_locator.demo", *world]
+    command = [sys.executable, "-m", "plume_locator.demo"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Status:   found" in done.stdout
     assert float(re.search(r"Error: +(\S+) m", done.stdout)[1]) < 0.5
-    assert (tmp_path / "demo_report.html").stat().st_size > 10_000
+    assert '"walls":[[[' in (tmp_path / "demo_report.html").read_text()
 
 
 def test_without_ros_the_demo_says_so_and_simulates(tmp_path, monkeypatch, capsys):

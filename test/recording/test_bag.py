@@ -346,3 +346,22 @@ def test_an_array_gives_a_sensor_for_each_entry_that_is_gas(record):
     for make in (nose, numbers):
         readings = read(record(drive(make), recorded_s=in_step)).readings
         assert np.c_[readings.position_m[:, 2], readings.value].tolist() == [[0.3, 5], [0.9, 7]] * 8
+
+
+def grid(frame, cells):
+    info = new("nav_msgs/msg/MapMetaData", stamp(0), 0.5, len(cells), 1, pose(0))
+    return stamped(kinds.GRID, 1, info, np.array(cells, dtype="i1"), frame=frame)
+
+
+def test_a_bag_gives_the_locators_plan_or_else_a_map_that_can_be_placed(record):
+    readings = [("/samples", samples(t_s)) for t_s in range(1, 6)]
+    given, used = ("/map", grid("map", [0, 100])), ("/floor_plan", grid("odom", [100, 0, -1]))
+    shift = new("Transform", new("Vector3", 3, 0, 0), new("Quaternion", 0, 0, 0, 1))
+    tf = "/tf", new(kinds.TF, [stamped("TransformStamped", 1, "map", shift)])
+    offset = "/frame_offset", stamped(kinds.POSE, 1, pose(0))
+
+    assert read(record([*readings, given, tf, used])).plan.cells.tolist() == [[100, 0, -1]]
+    placed = read(record([*readings, given, tf, offset])).plan
+    assert (placed.cells.tolist(), placed.origin_m) == ([[0, 100]], (3, 2))
+    unplaced = read(record([*readings, given]))
+    assert unplaced.plan is None and "no TF from map to odom" in unplaced.notes[0]

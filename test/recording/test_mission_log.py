@@ -13,6 +13,7 @@ import pytest
 
 from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log import journal, parking
@@ -297,3 +298,25 @@ def test_an_unusable_folder_is_reported_and_the_backlog_is_bounded(settings, mon
 def test_logs_go_under_ros_home_by_default(monkeypatch, tmp_path):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
     assert cut_off(LogSettings()).path.parent == tmp_path / "plume_missions"
+
+
+def test_a_growing_plan_takes_little_of_the_log_and_the_last_one_comes_back(settings):
+    log, rng = MissionLog.start(settings, MISSION), np.random.default_rng(0)
+    cells = np.full((80, 100), -1)
+    for step in range(80):
+        cells[step] = 100 * (rng.random(100) < 0.2)
+        for tick in range(20):
+            log.sample(step + tick / 20, (1, 1, 0.3), 5.0)
+        log.plan(FloorPlan.checked(cells, 0.05, (0, 0)))
+        log.step(Step(step + 1.0, (1.0, 2.0, 0.0), np.ones((0, 3)), FOUND))
+    log.close()
+    lines = log.path.read_text().splitlines()
+    plans = [line for line in lines if '"type":"plan"' in line]
+    assert len(plans) > 3 and sum(map(len, plans)) < 0.12 * sum(map(len, lines))
+
+    with log.path.open("a") as file:
+        print(plans[0].replace('"cells":"', '"cells":"AAAA'), file=file)
+    recording, search = load_recording(log.path), Search(BOUNDS)
+    assert "left out 1 damaged line" in recording.notes
+    MissionLog.resume(settings, MISSION, search).close()
+    assert np.array_equal(recording.plan.cells, cells) and np.array_equal(search.site.plan.cells, cells)

@@ -50,12 +50,12 @@ def replayed(graph, path, **parameters):
 def record_live_search(graph, world, bag_path):
     """Runs the robot's nodes against the simulator, and records the bytes as `ros2 bag record` does."""
     from geometry_msgs.msg import PoseStamped, Vector3Stamped
+    from nav_msgs.msg import OccupancyGrid
     from plume_interfaces.msg import Samples, SearchStatus
 
     topics = {"samples": Samples, "wind": Vector3Stamped, "status": SearchStatus, "waypoint": PoseStamped}
-    simulation = SimulatorSettings(
-        port=str(graph.folder / "port"), furniture=0, scan_hz=0, anemometer=True, **world
-    )
+    topics["floor_plan"] = OccupancyGrid
+    simulation = SimulatorSettings(port=str(graph.folder / "port"), furniture=0, anemometer=True, **world)
     parameters = graph_parameters(simulation)
     parameters["locator"] |= {"autostart": True, "time_budget_s": 600 if "seed" in world else 90}
     with Writer(bag_path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
@@ -84,13 +84,14 @@ def test_a_live_runs_log_and_bag_give_its_estimate_to_within_5_cm(graph, world, 
     live = record_live_search(graph, world, tmp_path / "bag")
     log, bag = load_recording(live.log_path), load_recording(tmp_path / "bag")
     again_m = {
-        "locate on the log": locate(log.readings, log.bounds).position,
-        "locate on the bag": locate(bag.readings, bag.bounds).position,
+        "locate on the log": locate(log.readings, log.bounds, log.plan).position,
+        "locate on the bag": locate(bag.readings, bag.bounds, bag.plan).position,
         "replay of the bag": xyz(replayed(graph, tmp_path / "bag")[-1].position),
     }
     apart_m = {way: round(math.dist(found_m, xyz(live.position)), 4) for way, found_m in again_m.items()}
     print(f"\nlive: {live.status}, radius95 {live.radius95_m:.2f} m; metres from it: {apart_m}")
     assert live.status != "no_gas" and len(bag.steps) > 2
+    assert log.plan.cells.tolist() == bag.plan.cells.tolist()
     assert max(apart_m.values()) < 0.05
 
 
