@@ -48,10 +48,10 @@ def test_only_what_lies_round_the_bounds_is_kept():
 
 
 def test_a_passive_locator_follows_its_map_and_outlives_a_bad_one(graph):
+    from geometry_msgs.msg import TransformStamped
     from nav_msgs.msg import OccupancyGrid
     from plume_interfaces.msg import Samples
     from std_msgs.msg import Header
-    from test_follower_node import link
     from tf2_msgs.msg import TFMessage
 
     from plume_locator.nodes.convert import LATCHED, occupancy_grid, point, stamp
@@ -67,9 +67,12 @@ def test_a_passive_locator_follows_its_map_and_outlives_a_bad_one(graph):
 
     maps.publish(occupancy_grid(Header(frame_id="map"), divided(0.05)))
     static = graph.publisher(TFMessage, "/tf_static", LATCHED, subscribers=0)
-    for y_m in (1, 2):  # turned left, so that the wall runs along x
+    link = TransformStamped(header=Header(frame_id="odom"), child_frame_id="map")
+    link.transform.rotation.z = link.transform.rotation.w = math.sqrt(0.5)  # the wall then runs along x
+    for y_m in (1.0, 2.0):
         plans.clear()
-        static.publish(TFMessage(transforms=[link("odom", "map", (5, y_m, 0), (0, 0, 1, 1))]))
+        link.transform.translation.x, link.transform.translation.y = 5.0, y_m
+        static.publish(TFMessage(transforms=[link]))
         graph.wait_for(lambda: plans, "the plan in use")
         plan = Grid.from_message(plans[-1]).placed(IDENTITY, None)
         assert plans[-1].header.frame_id == "odom"
@@ -91,11 +94,17 @@ def test_in_a_building_the_search_gets_the_map_or_what_the_lidar_has_seen(graph,
     lab = lab(locator={"autostart": True}, give_map=give_map, **world)
     plans = graph.collect(OccupancyGrid, "floor_plan", LATCHED)
     graph.wait_for(lambda: plans, "the plan in use", timeout_s=200)
+    walls = KDTree(staged_scenario(SimulatorSettings(site="building")).scene.plan.wall_points_m())
+
+    def fits(plan):
+        errors_m = walls.query(plan.wall_points_m())[0]
+        return len(errors_m) > (0.7 if give_map else 0.05) * walls.n and np.quantile(errors_m, 0.99) < 0.15
+
     if give_map:  # it must stay where it is, though its frame jumps
         graph.publisher(Empty, "commands/reset_odometry").publish(Empty())
-        graph.wait_for(lambda: len(plans) > 1, "the map in the new frame")
+        graph.wait_for(
+            lambda: len(plans) > 1 and fits(Grid.from_message(plans[-1]).placed(IDENTITY, None)),
+            "the new map",
+        )
     lab.finish()
-    seen_m = load_recording(lab.statuses[-1].log_path).plan.wall_points_m()
-    true_m = staged_scenario(SimulatorSettings(site="building")).scene.plan.wall_points_m()
-    assert np.quantile(KDTree(true_m).query(seen_m)[0], 0.99) < 0.15
-    assert len(seen_m) > (0.7 if give_map else 0.05) * len(true_m)
+    assert fits(load_recording(lab.statuses[-1].log_path).plan)
