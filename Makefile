@@ -3,7 +3,7 @@ READY := .venv/.ready-$(or $(ROS_DISTRO),wheels)
 RUN := . .venv/ros.sh && .venv/bin/python
 PIP := $(RUN) -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint gazebo setup clean
+.PHONY: demo test lint gazebo weights setup clean
 
 demo: setup
 	@$(RUN) -m plume_locator.demo $(ARGS)
@@ -19,6 +19,10 @@ lint: setup .venv/.test-ready
 
 gazebo: setup .gazebo/.ready
 	@$(RUN) test/gazebo/search.py .gazebo $(ARGS)
+
+weights: setup
+	$(PIP) 'torch>=2.9'
+	@$(RUN) -m training $(ARGS)
 
 setup: $(READY)
 

@@ -53,7 +53,9 @@ def batches(searches: Sequence[Recorded], size: int, rng: np.random.Generator) -
     steps = [(search, step) for search in searches for step in range(len(search["step_t_s"]))]
     weights = np.concatenate([_step_weights(search) for search in searches])
     is_replay = np.array(["lure_m" in search for search, _ in steps])
-    weights[is_replay] *= REPLAYS_PER_SEARCH * weights[~is_replay].sum() / max(weights[is_replay].sum(), 1)
+    weights[is_replay] *= (
+        REPLAYS_PER_SEARCH * max(weights[~is_replay].sum(), 1) / max(weights[is_replay].sum(), 1)
+    )
     running = np.cumsum(weights) / weights.sum()
     waiting: list[Example] = []
     while True:
@@ -115,7 +117,7 @@ def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Exa
             if level
             else bounds.mean(axis=0) + rng.uniform(-1, 1, 3) * cell_m
         )
-        window, symmetry = Window.round(centre_m, cell_m), rng.integers(8)
+        window, symmetry = Window.round(centre_m, cell_m), int(rng.integers(8))
         target = _target(marks_m[0] - (*window.low_m, bounds[0, 2]), cell_m)
         log_lure = is_replay * np.log(lure(window.low_m + cell_m * _CENTRES, marks_m[1], cell_m)).astype(
             np.float32
@@ -124,8 +126,8 @@ def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Exa
             0.0 if not is_replay else _log_lure_outside(window, marks_m[1]) if level else math.log(FAR_SHARE)
         )
         if target.any() or not math.isnan(outside):
-            grids = (turned_grid(grid, symmetry) for grid in (target, log_lure))
-            examples.append(Example(turned(gas_map.picture(window), symmetry), *grids, outside))
+            target, log_lure = (turned_grid(grid, symmetry) for grid in (target, log_lure))
+            examples.append(Example(turned(gas_map.picture(window), symmetry), target, log_lure, outside))
     return examples
 
 

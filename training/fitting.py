@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
-from tqdm import trange
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from tqdm import tqdm
 
 from plume_locator.estimation import network
 
 BATCH = 64
-WARM_UP_STEPS = 30
+AVERAGE_MEMORY = 0.996
 ADAM_LAYERS = ("out", "elsewhere")  # Muon suits only the hidden ones
 
 
@@ -82,30 +84,33 @@ def first_weights(rng: np.random.Generator) -> network.Weights:
 
 
 def write_weights(path: Path, weights: network.Weights) -> None:
-    np.savez_compressed(path, **{name: values.astype(np.float16) for name, values in weights.items()})
+    halves: dict[str, Any] = {name: values.astype(np.float16) for name, values in weights.items()}
+    np.savez_compressed(path, **halves)
 
 
-def fit(
-    weights: network.Weights, batches: Iterator[list[NDArray]], steps: int, rate: float
-) -> network.Weights:
-    net = Net(weights)
-    hidden = [kernel for name, kernel in net.kernels.items() if name[1:] not in ADAM_LAYERS]
-    others = [*net.biases.values(), *(net.kernels[f"_{name}"] for name in ADAM_LAYERS)]
-    optimisers = [
-        torch.optim.Muon(hidden, rate, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, rate, weight_decay=0.0),
-    ]
-    recent = 0.0
-    for step in (progress := trange(steps, mininterval=30)):
-        loss = net.loss(*next(batches))
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(net.parameters(), 5.0)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min(
-                (step + 1) / WARM_UP_STEPS, 1, 1.3 * (1 - step / steps)
-            )
-            optimiser.step()
-            optimiser.zero_grad()
-        recent += (loss.item() - recent) / min(step + 1, 200)
-        progress.set_postfix_str(f"{recent:.3f} nats", refresh=False)
-    return net.weights()
+class Fitter:
+    def __init__(self, weights: network.Weights) -> None:
+        self._net = net = Net(weights)
+        self._average = AveragedModel(net, multi_avg_fn=get_ema_multi_avg_fn(AVERAGE_MEMORY))
+        hidden = [kernel for name, kernel in net.kernels.items() if name[1:] not in ADAM_LAYERS]
+        others = [*net.biases.values(), *(net.kernels[f"_{name}"] for name in ADAM_LAYERS)]
+        self._optimisers = [
+            torch.optim.Muon(hidden, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(others, weight_decay=0.0),
+        ]
+
+    def fit(self, batches: Iterator[list[NDArray]], rates: NDArray) -> network.Weights:
+        """One step for each learning rate. Returns the weights, averaged over the last steps."""
+        recent = 0.0
+        for step, rate in enumerate(progress := tqdm(rates, mininterval=30)):
+            loss = self._net.loss(*next(batches))
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self._net.parameters(), 5.0)
+            for optimiser in self._optimisers:
+                optimiser.param_groups[0]["lr"] = float(rate)
+                optimiser.step()
+                optimiser.zero_grad()
+            self._average.update_parameters(self._net)
+            recent += (loss.item() - recent) / min(step + 1, 200)
+            progress.set_postfix_str(f"{recent:.3f} nats", refresh=False)
+        return self._average.module.weights()

@@ -1,4 +1,4 @@
-"""Drives the paths of recorded searches again, past other leaks. That costs a sixth of a search.
+"""Drives the paths of recorded searches again, past other leaks. That costs a tenth of a search.
 
 The new leak is mostly near a place where the robot lingered, since that is what a search needs to see. The
 loss allows for this lure exactly, so the network does not learn that a leak lies where the robot lingers.
@@ -6,9 +6,11 @@ loss allows for this lure exactly, so the network does not learn that a leak lie
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from plume_locator.core.estimate import as_point
 from plume_locator.sim.leaks import places_in
@@ -17,9 +19,10 @@ from plume_locator.sim.scene import Scene
 from plume_locator.sim.sensors import PPM_OF_COUNTS
 from plume_locator.sim.settings import SimSettings
 from plume_locator.sim.world import World
-from training.searches import SEARCHES_PER_BATCH
+from training.searches import SEARCHES_PER_BATCH, run_batch
 from training.worlds import building, draw_gas_and_sensors
 
+REPLAYS_OF_EACH_SEARCH = 10
 LURE_M, FAR_SHARE = 0.8, 0.012
 LONGEST_S, LONGEST_RUN_UP_S = 200.0, 900.0
 
@@ -29,6 +32,13 @@ def lure(places_m: NDArray, centre_m: NDArray, cell_m: float = 0.0) -> NDArray[n
     variance_m2 = LURE_M**2 + cell_m**2 / 12
     squared_m2 = np.sum((places_m[..., :2] - centre_m[:2]) ** 2, axis=-1)
     return FAR_SHARE + LURE_M**2 / variance_m2 * np.exp(-squared_m2 / (2 * variance_m2))
+
+
+def gather(number: int, weights_path: Path, folder: Path) -> None:
+    """The searches of one building, and their replays."""
+    with threadpool_limits(1):
+        run_batch(number, weights_path, folder)
+        replay_batch(number, range(REPLAYS_OF_EACH_SEARCH), folder)
 
 
 def replay_batch(number: int, copies: range, folder: Path) -> None:
@@ -43,7 +53,7 @@ def replay_batch(number: int, copies: range, folder: Path) -> None:
                 )
 
 
-def _replay(search: dict[str, NDArray], scene: Scene, rng: np.random.Generator) -> dict[str, NDArray]:
+def _replay(search: dict[str, NDArray], scene: Scene, rng: np.random.Generator) -> dict[str, Any]:
     t_s, path_m = (search[name][search["sensor"] == 0].astype(float) for name in ("t_s", "position_m"))
     flying, site, (low_m, high_m) = np.ptp(path_m[:, 2]) > 0.01, str(search["site"]), search["bounds"]
     lingered = int(len(t_s) * rng.random() ** 0.6)

@@ -56,12 +56,12 @@ def _record(search: Search, scenario: Scenario, path: Path) -> None:
     steps = [(step, plan) for step, plan in zip(search.steps, plans, strict=True) if len(step.regions)]
     if not steps:
         return
-    arrays = {
+    arrays: dict[str, Any] = {
         name: values.astype(np.float32) if values.dtype == float else values
         for name, values in search.readings().columns().items()
     }
     if last := plans[-1]:
-        kept = [last] if scenario.given_plan else [plan for _, plan in steps]
+        kept = [last] if scenario.given_plan else [plan for _, plan in steps if plan]
         arrays |= {"plans": np.stack([plan.cells for plan in kept]), "plan_origin_m": np.array(last.origin_m)}
     np.savez_compressed(
         path,

@@ -60,12 +60,16 @@ def draw_world(scene: Scene, rng: np.random.Generator) -> Scenario:
         places = places_in(scene)
         source_m = as_point(places.leaks_m(scenario.source_m[2], rng)[0])
         return replace(
-            scenario, source_m=source_m, start_m=(*places.start_m(source_m, rng), scenario.start_m[2])
+            scenario,
+            source_m=source_m,
+            start_m=as_point([*places.start_m(source_m, rng), scenario.start_m[2]]),
         )
     if site == "hall" and scenario.settings.world != "outside":
         shrink = np.array([*rng.uniform(0.4, 1.1, 2), 1])
-        places_m = {name: as_point(shrink * getattr(scenario, name)) for name in ("source_m", "start_m")}
-        return replace(scenario, bounds=((0, 0, 0), as_point(shrink * scenario.bounds[1])), **places_m)
+        high_m, source_m, start_m = (
+            as_point(shrink * p) for p in (scenario.bounds[1], scenario.source_m, scenario.start_m)
+        )
+        return replace(scenario, bounds=((0, 0, 0), high_m), source_m=source_m, start_m=start_m)
     return scenario
 
 

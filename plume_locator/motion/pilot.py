@@ -123,6 +123,10 @@ class RoutePilot:
 
 def route_or_wait(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Points:
     route_m = find_route(obstacles, start_m, goal_m)
+    if route_m is None and obstacles.source_m:
+        # The estimate may be all that closes the way, and it cannot improve while the robot waits.
+        obstacles.source_m = None
+        route_m = find_route(obstacles, start_m, goal_m)
     if route_m is None:
         obstacles.forget_bumps()  # they mark wide arcs, and may be all that closes the way
         raise CannotDrive("the robot is boxed in; clear a way, or widen the bounds")

@@ -10,7 +10,7 @@ from swarm_fcm.compiled import compiled
 
 # Gaps round the body. They are a little wider than the follower's, so that it agrees with the plan.
 NARROWEST_GAP_M, STOPPING_GAP_M, EASY_GAP_M = 0.05, 0.115, 0.22
-TIGHT_COST, UNKNOWN_COST = 3.0, 0.2  # metres more for each metre
+TIGHT_COST, UNKNOWN_COST, BLOCKED_COST = 3.0, 0.2, 6.0  # metres more for each metre
 ESCAPE_M = 0.5  # a robot that finds itself too near something may cross this much to get away
 SHORTEST_LEG_M = 0.45
 
@@ -29,14 +29,18 @@ class Ways:
         start = int(floor.nearest(robot_m))
         passable = (gap_m >= NARROWEST_GAP_M) | (escaping & (gap_m >= gap_m.flat[start] - 0.01))
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
+        blocked = ~arena.allows_lattice(xs_m, ys_m)
+        per_m += BLOCKED_COST * blocked
         costs_m, self.previous = walk(np.where(passable, per_m * floor.cell_m, np.inf), start)
         #: What it costs to get to each point of the lattice.
         self.costs_m = costs_m.reshape(gap_m.shape)
-        roomy = (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m)
+        roomy = (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m) & ~blocked
         #: Where a waypoint may lie.
-        self.stops = roomy & arena.allows_lattice(xs_m, ys_m)
+        self.stops = roomy.copy()
         #: Where a straight leg may pass.
-        self.open = roomy | (escaping & passable & (gap_m >= gap_m.flat[start] - 0.01))
+        self.open = roomy | (
+            escaping & (gap_m >= gap_m.flat[start] - 0.01) & (blocked <= blocked.flat[start])
+        )
         self.stops.flat[start] |= not self.stops.any()
         nearest = distance_transform_edt(~self.stops, return_distances=False, return_indices=True)
         #: The flat index of the stop that is nearest to each point.
