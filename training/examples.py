@@ -17,7 +17,7 @@ from plume_locator.core.site import Site
 from plume_locator.estimation.evidence import sensor_signals
 from plume_locator.estimation.gas_map import SIDE, GasMap, Window, cell_sizes_m, turned, turned_grid
 from plume_locator.estimation.network import HEIGHT_STEP_M, HEIGHTS
-from training.replays import FAR_SHARE, LURE_M, lure
+from training.replays import LURE_WIDTHS_M, lure
 
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
 PLAN_CELL_M = 0.1
@@ -71,7 +71,7 @@ def _step_weights(search: Recorded) -> NDArray[np.float64]:
     weights = 1.0 * ((t_s[0] + 4 < step_t_s) & (step_t_s < t_s[-1] + 1))
     if "lure_m" in search:  # before the robot gets there, little happens
         arrival = np.argmax(
-            np.linalg.norm(search["position_m"][:, :2] - search["lure_m"][:2], axis=1) < LURE_M
+            np.linalg.norm(search["position_m"][:, :2] - search["lure_m"][:2], axis=1) < max(LURE_WIDTHS_M)
         )
         weights[step_t_s < t_s[arrival]] *= 0.15
     return weights
@@ -119,21 +119,16 @@ def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Exa
         )
         window, symmetry = Window.round(centre_m, cell_m), int(rng.integers(8))
         target = _target(marks_m[0] - (*window.low_m, bounds[0, 2]), cell_m)
-        log_lure = is_replay * np.log(lure(window.low_m + cell_m * _CENTRES, marks_m[1], cell_m)).astype(
-            np.float32
-        )
-        outside = (
-            0.0 if not is_replay else _log_lure_outside(window, marks_m[1]) if level else math.log(FAR_SHARE)
-        )
+        log_lure, outside = np.zeros((SIDE, SIDE), np.float32), 0.0
+        if is_replay:
+            width_m = float(search["lure_width_m"])
+            log_lure += np.log(lure(window.low_m + cell_m * _CENTRES, marks_m[1], width_m, cell_m))
+            if level and np.abs(marks_m[1] - centre_m)[:2].max() > SIDE * cell_m / 2 - 3.3 * width_m:
+                outside = math.nan
         if target.any() or not math.isnan(outside):
             target, log_lure = (turned_grid(grid, symmetry) for grid in (target, log_lure))
             examples.append(Example(turned(gas_map.picture(window), symmetry), target, log_lure, outside))
     return examples
-
-
-def _log_lure_outside(window: Window, lure_m: NDArray) -> float:
-    depth_m = np.min([lure_m[:2] - window.low_m, window.low_m + SIDE * window.cell_m - lure_m[:2]])
-    return math.log(FAR_SHARE) if depth_m > 3 * LURE_M else math.nan
 
 
 def _target(offset_m: NDArray, cell_m: float) -> NDArray[np.float32]:

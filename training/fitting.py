@@ -35,8 +35,7 @@ class Net(torch.nn.Module):
             torch.from_numpy(pictures).bfloat16(), self._layer, functional.relu, _doubled
         )
         shares = torch.from_numpy(targets).flatten(1)
-        usual = logits.float().flatten(1).log_softmax(1).view(logits.shape)
-        lured = (usual + torch.from_numpy(log_lures)[..., None]).flatten(1)
+        lured = (logits.float() + torch.from_numpy(log_lures)[..., None]).flatten(1)
         inside = lured.logsumexp(1)
         where = -(shares * (lured - inside[:, None])).sum(1).mean()
         outside = torch.from_numpy(log_lures_outside).float()
@@ -79,7 +78,7 @@ def first_weights(rng: np.random.Generator) -> network.Weights:
         weights[name] = np.vstack(
             [rng.normal(0, spread, (side**2 * inputs, outputs)), np.zeros(outputs)]
         ).astype(np.float32)
-    weights["elsewhere"][-1] = -3
+    weights["elsewhere"][-1] = 6
     return weights
 
 

@@ -23,15 +23,16 @@ from training.searches import SEARCHES_PER_BATCH, run_batch
 from training.worlds import building, draw_gas_and_sensors
 
 REPLAYS_OF_EACH_SEARCH = 10
-LURE_M, FAR_SHARE = 0.8, 0.012
+LURE_WIDTHS_M = (0.4, 0.8)
+LURE_HEIGHT_M2 = 53.0  # over its width squared: some 30 % of the leaks lie far from it
 LONGEST_S, LONGEST_RUN_UP_S = 200.0, 900.0
 
 
-def lure(places_m: NDArray, centre_m: NDArray, cell_m: float = 0.0) -> NDArray[np.float64]:
-    """How much likelier than usual a replay's leak is in a cell round each place, up to a constant."""
-    variance_m2 = LURE_M**2 + cell_m**2 / 12
+def lure(places_m: NDArray, centre_m: NDArray, width_m: float, cell_m: float = 0.0) -> NDArray[np.float64]:
+    """How much likelier than far away a replay's leak is in a cell round each place."""
+    variance_m2 = width_m**2 + cell_m**2 / 12
     squared_m2 = np.sum((places_m[..., :2] - centre_m[:2]) ** 2, axis=-1)
-    return FAR_SHARE + LURE_M**2 / variance_m2 * np.exp(-squared_m2 / (2 * variance_m2))
+    return 1 + LURE_HEIGHT_M2 / variance_m2 * np.exp(-squared_m2 / (2 * variance_m2))
 
 
 def gather(number: int, weights_path: Path, folder: Path) -> None:
@@ -68,7 +69,8 @@ def _replay(search: dict[str, NDArray], scene: Scene, rng: np.random.Generator) 
     else:
         gap_m = SOURCE_WALL_GAP_M * (rng.random() < 0.7)
         leaks_m = rng.uniform([*low_m[:2] + gap_m, height_m], [*high_m[:2] - gap_m, height_m], (4000, 3))
-    chances = lure(leaks_m, lure_m)
+    width_m = rng.choice(LURE_WIDTHS_M, p=(0.6, 0.4))
+    chances = lure(leaks_m, lure_m, width_m)
     scenario = replace(
         scenario,
         source_m=as_point(rng.choice(leaks_m, p=chances / chances.sum())),
@@ -94,4 +96,5 @@ def _replay(search: dict[str, NDArray], scene: Scene, rng: np.random.Generator) 
         **({"wind_m_s": table[:, 6:]} if scenario.settings.anemometer else {}),
         "source_m": np.array(scenario.source_m),
         "lure_m": lure_m,
+        "lure_width_m": width_m,
     }

@@ -6,7 +6,7 @@ It looks at the whole site first, and then ever closer at the likeliest part.
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 
 from plume_locator.core.site import Site
 from plume_locator.estimation import network
@@ -15,6 +15,7 @@ from plume_locator.estimation.network import HEIGHT_STEP_M, Weights
 from plume_locator.estimation.signal import Signal
 
 SAMPLES = 1024
+SHARPNESS = 1.25  # the network is more cautious than its errors call for
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))) + 0.5
 
 
@@ -46,8 +47,9 @@ def _look(picture: NDArray, weights: Weights, views: int) -> tuple[NDArray[np.fl
     """The chance of each [x, y, height] if the source is in the picture, and the chance that it is."""
     symmetries = (0, 7, 1, 6, 2, 5, 3, 4)[:views]
     logits, elsewhere = network.run(weights, np.stack([turned(picture, symmetry) for symmetry in symmetries]))
+    inside = expit(SHARPNESS * np.mean(logsumexp(logits, axis=(1, 2, 3)) - elsewhere))
     logits = np.mean([turned_grid(*view, back=True) for view in zip(logits, symmetries, strict=True)], axis=0)
-    return softmax(logits.astype(float)), float(expit(-elsewhere.mean()))
+    return softmax(SHARPNESS * logits.astype(float)), float(inside)
 
 
 def _share_within(wider: Window, window: Window) -> NDArray[np.float64]:

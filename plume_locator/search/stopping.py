@@ -8,7 +8,7 @@ from plume_locator.estimation.posterior import FOUND_RADIUS_M, PlumePosterior, P
 
 # Lengths are at room scale. The goal eases towards FOUND_RADIUS_M as the budget runs out.
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2
-LEARNT_GOAL_M, EASING_S = 0.36, 500.0
+LEARNT_GOAL_M, EASING_S = 0.45, 400.0
 CONFIRMATIONS = 3  # steps in a row that must meet it
 STEADY_M, STEADY_S = 0.5, 30.0  # the estimate must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times
