@@ -20,6 +20,7 @@ from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags, setting
 from plume_locator.commands.output import print_result
 from plume_locator.sim.graph_settings import SimulatorSettings
+from plume_locator.sim.settings import OPEN_ROOM_WORLDS
 
 DEFAULT_SEED = 0
 WORLD_FLAGS = (
@@ -33,7 +34,7 @@ WORLD_FLAGS = (
     "anemometer",
     "odometry_drift",
 )
-_OPEN_ROOM_WORLDS = ("turning_wind", "outside")
+
 _EXIT_PATIENCE_S = 10
 
 
@@ -52,7 +53,7 @@ def main() -> int:
     add_flags(parser, DemoSettings, (*WORLD_FLAGS, "real_time_factor"))
     parser.add_argument("--report", type=Path, default=Path("demo_report.html"), metavar="OUT.html")
     arguments = parser.parse_args()
-    if vars(arguments).get("world") in _OPEN_ROOM_WORLDS:
+    if vars(arguments).get("world") in OPEN_ROOM_WORLDS:
         vars(arguments).setdefault("site", "room")
     try:
         settings = from_flags(arguments, DemoSettings)

@@ -79,6 +79,10 @@ def _step_weights(search: Recorded) -> NDArray[np.float64]:
 
 def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Example]:
     rows = search["t_s"] <= search["step_t_s"][step] + 1e-3
+    if rng.random() < 0.06:  # a slow sensor
+        rows &= search["t_s"] % 1 < 0.25
+    if rows.sum() < 2:
+        return []
     columns = {name: search[name][rows] for name in Readings.__dataclass_fields__ if name in search}
     readings = Readings(
         **{name: v.astype(float) if v.dtype == np.float32 else v for name, v in columns.items()}
@@ -106,7 +110,7 @@ def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Exa
     elif plan and rng.random() < 0.3:  # bounds are typed by hand
         bounds = bounds + rng.uniform(0, 0.5, (2, 3)) * [(-1, -1, 0), (1, 1, 0)]
     site, signals = Site(bounds, plan), sensor_signals(readings)
-    if any(signal.kind != "moving" for signal in signals):
+    if any(signal.kind != "moving" or not len(signal.excess) for signal in signals):
         return []
     # The sensors' gains are known less well than the simulator has them.
     gas_map = GasMap([replace(s, background=s.background * rng.lognormal(0, 0.12)) for s in signals], site)

@@ -9,8 +9,9 @@ from plume_locator import Search
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation.evidence import sensor_signals
+from plume_locator.estimation.inference import infer
 from plume_locator.estimation.network import read_weights
-from plume_locator.estimation.posterior import LearntPosterior, Posterior, infer
+from plume_locator.estimation.posterior import LearntPosterior, Posterior
 from plume_locator.search.strategies.informative import Informative
 from plume_locator.sim.mission import run_mission
 from plume_locator.sim.scenario import Scenario, log_uniform

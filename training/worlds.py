@@ -95,7 +95,7 @@ def draw_gas_and_sensors(settings: SimSettings, scene: Scene, rng: np.random.Gen
         air=air,
         source_m=(
             *scenario.source_m[:2],
-            scenario.source_m[2] if rng.random() < 0.88 else rng.uniform(0.08, 1.8),
+            scenario.source_m[2] if rng.random() < 0.87 else rng.uniform(0.08, 2.15),
         ),
         sensor_heights_m=heights_m,
         release_ppm_m3_s=scenario.release_ppm_m3_s * log_uniform(rng, 0.5, 5),

@@ -89,10 +89,10 @@ class FloorPlan:
 
     def wall_points_m(self) -> NDArray[np.float64]:
         """(n, 2): closely spaced points along the surface of everything that is occupied."""
-        fine = self.resampled(FINE_M)
+        fine = self.resampled(max(FINE_M, self.resolution_m / 4))
         solid = np.pad(fine.cells == OCCUPIED, 1)
         buried = solid[2:, 1:-1] & solid[:-2, 1:-1] & solid[1:-1, 2:] & solid[1:-1, :-2]
-        return self.origin_m + FINE_M * (np.argwhere(solid[1:-1, 1:-1] & ~buried)[:, ::-1] + 0.5)
+        return self.origin_m + fine.resolution_m * (np.argwhere(solid[1:-1, 1:-1] & ~buried)[:, ::-1] + 0.5)
 
     @cached_property
     def _sums(self) -> NDArray[np.int32]:

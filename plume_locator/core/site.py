@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import distance_transform_edt
 
 from plume_common.errors import InputError
-from plume_locator.core.floor_plan import FINE_M, FloorPlan
+from plume_locator.core.floor_plan import FINE_M, OCCUPIED, FloorPlan
 
 ROOM_SIZE_M = (4.0, 15.0)  # lengths in the code suit sites of this size, and are scaled for others
 PLAN_MARGIN_M = 1.0  # walls this far outside the bounds still matter
+OUTER_WALL_M, SMALL_THING_M2 = 0.3, 0.1
 MOST_FLOOR_CELLS = 250_000
 
 
@@ -45,6 +46,14 @@ class Site:
         if plan is not None:
             plan = plan.cropped(self.bounds[0, :2] - PLAN_MARGIN_M, self.bounds[1, :2] + PLAN_MARGIN_M)
         self.plan = plan if plan is not None and plan.cells.size else None
+
+    @cached_property
+    def is_open(self) -> bool:
+        """Nothing that would turn the air or the robot is known to stand within the bounds."""
+        if self.plan is None:
+            return True
+        inner = self.plan.cropped(self.bounds[0, :2] + OUTER_WALL_M, self.bounds[1, :2] - OUTER_WALL_M)
+        return bool(np.sum(inner.cells == OCCUPIED) * inner.resolution_m**2 < SMALL_THING_M2)
 
     @cached_property
     def coarse_plan(self) -> FloorPlan | None:

@@ -6,27 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.core.estimate import Estimate, Status, as_point, round_covariance
-from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import gas_is_certain, gather_evidence, sensor_signals
+from plume_locator.estimation.evidence import gas_is_certain, gather_evidence
 from plume_locator.estimation.learnt import sample_sources
 from plume_locator.estimation.models import PLUME_ERROR_M, fit_best
-from plume_locator.estimation.network import Weights, shipped_weights
+from plume_locator.estimation.network import Weights
 from plume_locator.estimation.signal import Signal
 
 SHARPENING = 0.6  # the posterior is cautious, so its position leans towards the hypotheses that fit best
 # The model is not the world. These widen the radius until it holds the source 95 % of the time.
 RADIUS_FACTOR = 1.1
 EXTRAPOLATION_ERROR = 0.7  # per metre between the estimate and the nearest reading
+WALLS_ERROR_SHARE = 0.3  # of the site's size: walls lead gas where no straight plume goes
 FOUND_RADIUS_M = 0.6  # at room scale
-
-
-def infer(readings: Readings, site: Site, thorough: bool) -> "Posterior":
-    """`thorough` is for an answer to report, rather than one to plan by."""
-    signals = sensor_signals(readings)
-    if site.plan is not None and all(signal.kind == "moving" for signal in signals):
-        return LearntPosterior(signals, site, shipped_weights(), views=8 if thorough else 2)
-    return PlumePosterior(signals, site, thorough, timed=readings.t_s is not None)
 
 
 class Posterior:
@@ -85,6 +77,10 @@ class PlumePosterior(Posterior):
     def _widening(self) -> tuple[float, float]:
         unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
         model_error_m = math.hypot(PLUME_ERROR_M * self.scale, EXTRAPOLATION_ERROR * unvisited_m)
+        if not self.site.is_open:
+            model_error_m = math.hypot(
+                model_error_m, WALLS_ERROR_SHARE * np.ptp(self.site.bounds, axis=0).max()
+            )
         return RADIUS_FACTOR, max(model_error_m, self._model.least_error_m * self.scale)
 
 

@@ -30,12 +30,12 @@ _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sil
 _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
 
-#: An estimate vaguer than this says too little about where the source stands.
-_KEEP_OUT_RADIUS95_M, _GO_GENTLY_RADIUS95_M = 1.0, 3.0
-#: Keeping off a wrong estimate stops the search from correcting it, so with a scan we wait for a firm one.
-_KEEP_OUT_WITH_SCAN_RADIUS95_M = 0.25
-#: How far the source is taken to be from its estimate, at least and at most, when going gently.
-_DOUBT_M = (0.6, 1.0)
+#: Keeping off a wrong estimate stops the search from correcting it, so that waits for a firm one.
+_KEEP_OUT_RADIUS95_M = 0.25
+#: The robot goes gently over new floor this near the estimate, at least and at most.
+DOUBT_M = (0.6, 2.0)
+#: A scan shows most sources, so then it does so only round an estimate this good.
+GENTLE_WITH_SCAN_RADIUS95_M = 0.6
 
 
 class Follower:
@@ -76,10 +76,12 @@ class Follower:
     def expect_source(self, position_m: tuple[float, float], radius95_m: float) -> None:
         """Keep off the estimated source, which may be too low or too thin for a scan to show."""
         size_m = self._settings.source_radius_m
-        firm = radius95_m <= (_KEEP_OUT_WITH_SCAN_RADIUS95_M if self._has_scan else _KEEP_OUT_RADIUS95_M)
-        self.obstacles.source_m = (*position_m, size_m) if firm else None
-        reach_m = min(max(radius95_m, _DOUBT_M[0]), _DOUBT_M[1]) + size_m + self._settings.robot_radius_m
-        self._gentle_zone_m = (*position_m, reach_m) if radius95_m <= _GO_GENTLY_RADIUS95_M else None
+        self.obstacles.source_m = (*position_m, size_m) if radius95_m <= _KEEP_OUT_RADIUS95_M else None
+        # Until gas is smelt, the estimate is the middle of the bounds and its radius covers them.
+        anywhere_m = math.dist(self.obstacles.low_m, self.obstacles.high_m) / 2
+        known = radius95_m <= (GENTLE_WITH_SCAN_RADIUS95_M if self._has_scan else anywhere_m)
+        reach_m = min(max(radius95_m, DOUBT_M[0]), DOUBT_M[1]) + size_m + self._settings.robot_radius_m
+        self._gentle_zone_m = (*position_m, reach_m) if known else None
 
     def add_scan(
         self,
@@ -197,7 +199,10 @@ class Follower:
         linear_m_s, angular_rad_s = wanted
         if self._gentle_zone_m is not None:
             outside_m = math.dist(pose[:2], self._gentle_zone_m[:2]) - self._gentle_zone_m[2]
-            linear_m_s = min(linear_m_s, max(GENTLE_M_S, outside_m / _HEADWAY_S))
+            gentle_m_s = max(GENTLE_M_S, outside_m / _HEADWAY_S)
+            if linear_m_s > gentle_m_s and not self.obstacles.has_swept(pose, linear_m_s * _HEADWAY_S):
+                linear_m_s = gentle_m_s
+        self.obstacles.add_visit(pose)
         # Ramps keep the mast from swaying. Only the safety limit may brake harder.
         last_m_s = max(self._command[0], 0.0)
         linear_m_s = min(

@@ -1,6 +1,7 @@
 """What the robot must keep clear of: the bounds, what it has seen or touched, a map, and the source."""
 
 import math
+from collections import deque
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +18,8 @@ SCAN_MEMORY_S = 60.0
 _CELL_M = 0.04
 _SEEN_THROUGH_M = 0.1
 _WIDEST_BEAM_GAP_RAD = math.radians(5)
+_TRAIL_POINTS, _TRAIL_STEP_M = 400, 0.07  # short enough for odometry to hold
+_FRONT_RAD = np.radians([-80, -50, -20, 20, 50, 80])
 _PLACES_AT_ONCE = 48
 _FAR_M = 0.35  # more clearance than this makes no difference
 
@@ -32,6 +35,7 @@ class Obstacles:
         self._seen = np.empty((0, 3))  # x, y, time
         self._bumps: Points = np.empty((0, 2))
         self._cliffs: Points = np.empty((0, 2))
+        self._trail: deque[tuple[float, float]] = deque(maxlen=_TRAIL_POINTS)
         self._mapped: Points = np.empty((0, 2))
         self._changed()
 
@@ -77,6 +81,17 @@ class Obstacles:
         else:
             self._bumps = np.vstack([self._bumps, arc_m])
         self._changed()
+
+    def add_visit(self, pose: Pose) -> None:
+        if not self._trail or math.dist(pose[:2], self._trail[-1]) > _TRAIL_STEP_M:
+            self._trail.append((pose[0], pose[1]))
+
+    def has_swept(self, pose: Pose, ahead_m: float) -> bool:
+        """Whether the body has lately been over the floor just ahead, which is therefore bare."""
+        front_m = pose[:2] + self.robot_radius_m * _directions(pose[2] + _FRONT_RAD)
+        way_m = np.vstack([front_m + share * ahead_m * _directions(np.array(pose[2:])) for share in (0.4, 1)])
+        distances_m = _distances(way_m, np.array(self._trail, float).reshape(-1, 2).T.copy(), 1.0)
+        return bool(distances_m.max() <= self.robot_radius_m + _TRAIL_STEP_M / 2)
 
     def forget_bumps(self) -> None:
         self._bumps = np.empty((0, 2))

@@ -30,11 +30,14 @@ class Arena:
         self._avoided.append((*np.asarray(point_m, dtype=float), radius_m))
 
     def allows(self, points_m: NDArray) -> NDArray[np.bool_]:
-        """For each of (n, 3) points, whether it is clear of the places to avoid."""
+        """For each of (n, 3) points, whether it is clear of walls and of the places to avoid."""
         avoided = np.array(self._avoided).reshape(-1, 4)
         axes = 3 if self.flying else 2
         distances_m = np.linalg.norm(points_m[:, None, :axes] - avoided[:, :axes], axis=2)
-        return np.all(distances_m > avoided[:, 3], axis=1)
+        clear = np.all(distances_m > avoided[:, 3], axis=1)
+        if self.site.plan is None:
+            return clear
+        return clear & (self.site.floor.clearance_m.flat[self.site.floor.nearest(points_m)] >= WALL_GAP_M)
 
     def allows_lattice(self, xs_m: NDArray, ys_m: NDArray) -> NDArray[np.bool_]:
         """For each [x, y], whether it is in the box and, at any height, clear of the places to avoid."""

@@ -6,9 +6,13 @@ from numpy.typing import NDArray
 from plume_locator.estimation.lag import TYPICAL_RECOVERY_S
 from plume_locator.estimation.posterior import PlumePosterior
 from plume_locator.estimation.signal import FLOOR_SIGMAS
+from plume_locator.search.arena import Arena
+from plume_locator.search.choice import Choice
 from plume_locator.search.settings import SearchSettings
 from swarm_fcm.compiled import compiled
 
+NESTS, CUCKOO_ITERATIONS, CUCKOO_STEP_M = 16, 5, 0.5
+SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 6.0  # at room scale
 HYPOTHESES = 128
 POINTS_PER_LEG = 8
 MAX_SENSORS_WEIGHED = 3
@@ -21,20 +25,32 @@ TURN_RAD_S = 1.2
 NUISANCE_SHARE = 0.3  # worth of learning the plume's shape, which pays off only later
 
 
+def leg_ends(arena: Arena, targets_m: NDArray, robot_m: NDArray) -> NDArray[np.float64]:
+    """The ends of legs towards the targets that are neither too short to teach nor too long to revise."""
+    scale = arena.site.scale
+    offsets_m = arena.reachable(targets_m, robot_m) - robot_m
+    lengths_m = np.linalg.norm(offsets_m, axis=-1, keepdims=True) + 1e-9
+    stretch = lengths_m.clip(SHORTEST_LEG_M * scale, LONGEST_LEG_M * scale) / lengths_m
+    return arena.reachable(robot_m + offsets_m * stretch, robot_m)
+
+
 class LegValue:
     """Treats the logarithms of the readings along a leg and the source position as jointly Gaussian."""
 
     def __init__(
         self,
         posterior: PlumePosterior,
+        arena: Arena,
         robot_m: NDArray,
         heading: NDArray,
-        sensor_offsets_m: NDArray,
         settings: SearchSettings,
         rng: np.random.Generator,
     ) -> None:
-        self._posterior = posterior
-        self._robot_m = robot_m
+        self._posterior, self._arena, self._robot_m = posterior, arena, robot_m
+        heights_m = {round(signal.position_m[-1, 2], 2) for signal in posterior.signals if len(signal.floor)}
+        sensor_offsets_m = np.outer(
+            [0.0] if arena.flying else np.subtract(sorted(heights_m), robot_m[2]), (0, 0, 1)
+        )
         self._heading = heading / (np.linalg.norm(heading) + 1e-9)
         chosen = np.linspace(0, len(sensor_offsets_m) - 1, min(len(sensor_offsets_m), MAX_SENSORS_WEIGHED))
         self._offsets_m = sensor_offsets_m[chosen.round().astype(int)]
@@ -49,6 +65,20 @@ class LegValue:
         signals = [signal for signal in posterior.evidence.signals if len(signal.floor)]
         self._quiet_floor = FLOOR_SIGMAS * np.median([signal.noise for signal in signals])
         self._lagging_floor = max(np.median([signal.floor[-1] for signal in signals]) - self._quiet_floor, 0)
+
+    def choice(self, regions_m: NDArray, rng: np.random.Generator) -> Choice:
+        """Among places to head for."""
+        arena, robot_m, step_m = self._arena, self._robot_m, CUCKOO_STEP_M * self._posterior.scale
+
+        def cost(targets_m: NDArray) -> NDArray:
+            ends_m = leg_ends(arena, targets_m, robot_m)
+            return np.where(arena.allows(ends_m), -self.nats_per_s(ends_m), 1.0)
+
+        # Nests sit on the regions and around them, since a leg must cross a region to test it.
+        scatter_m = step_m * rng.standard_normal((NESTS, 3)) * (np.arange(NESTS) // len(regions_m))[:, None]
+        nests_m = arena.reachable(np.resize(regions_m, (NESTS, 3)) + scatter_m * [1, 1, 0.3], robot_m)
+        low_m, high_m = arena.reachable([arena.low_m, arena.high_m], robot_m)
+        return Choice(cost, low_m, high_m, nests_m, step_m, CUCKOO_ITERATIONS)
 
     def nats_per_s(self, ends_m: NDArray) -> NDArray[np.float64]:
         legs_m = ends_m - self._robot_m

@@ -8,7 +8,7 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.posterior import infer
+from plume_locator.estimation.inference import infer
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 
 MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it

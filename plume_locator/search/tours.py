@@ -11,11 +11,14 @@ from numpy.typing import NDArray
 
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.search.arena import Arena
+from plume_locator.search.choice import Choice
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.ways import SHORTEST_LEG_M, Ways, clear_share
 from swarm_fcm.compiled import compiled
 
 LEGS = 3
+NESTS, CUCKOO_ITERATIONS = 24, 10
+TOUR_LEG_REACHES, LONGEST_LEG_REACHES = 6.0, 7.0  # of the further legs, and of the way to one waypoint
 # A look tells of the source this far round it, or further while the source may be almost anywhere.
 NEAREST_REACH_M, REACH_SHARE = 0.3, 0.15
 STALE_S = 4.0  # this long at the nearest reach halves a place's worth
@@ -31,6 +34,7 @@ class TourValue:
     def __init__(
         self, posterior: Posterior, arena: Arena, robot_m: NDArray, heading: NDArray, settings: SearchSettings
     ) -> None:
+        self._arena, self._robot_m = arena, robot_m
         self.ways = ways = Ways(arena, robot_m, settings.robot_radius_m)
         typical_m = np.median(np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1))
         self.reach_m = reach_m = max(
@@ -55,6 +59,27 @@ class TourValue:
         self._constants = np.array(
             [ways.floor.cell_m, reach_m, cells_m[2], settings.speed_m_s, stale_s, turn_s_rad]
         )
+
+    def choice(self, regions_m: NDArray, last_tour_m: NDArray | None, rng: np.random.Generator) -> Choice:
+        arena, robot_m = self._arena, self._robot_m
+        leg_m = np.array([TOUR_LEG_REACHES * self.reach_m] * 2 + [0.5 * arena.flying])
+        low_m, high_m = np.tile(-leg_m, LEGS), np.tile(leg_m, LEGS)
+        low_m[:3], high_m[:3] = arena.reachable([arena.low_m, arena.high_m], robot_m)
+        # Nests tour the regions in various orders, and a few first look round where the robot is.
+        stops_m = regions_m[rng.integers(len(regions_m), size=(NESTS, LEGS))]
+        stops_m[-NESTS // 4 :, 0] = robot_m + leg_m / 2 * rng.standard_normal((NESTS // 4, 3))
+        stops_m = arena.reachable(stops_m + leg_m / 4 * rng.standard_normal(stops_m.shape), robot_m)
+        nests_m = np.diff(stops_m, axis=1, prepend=0).reshape(NESTS, -1)
+        if last_tour_m is not None:  # as it was, and with its first stop behind it
+            nests_m[0] = last_tour_m
+            nests_m[1] = np.r_[last_tour_m[:3] + last_tour_m[3:6], last_tour_m[6:], -last_tour_m[-3:]]
+        step_m = np.tile(leg_m, LEGS) / 8
+        return Choice(
+            lambda tours_m: -self.per_second(tours_m), low_m, high_m, nests_m, step_m, CUCKOO_ITERATIONS
+        )
+
+    def first_waypoint(self, tour_m: NDArray) -> NDArray[np.float64]:
+        return np.append(self.ways.first_leg(tour_m[:3], LONGEST_LEG_REACHES * self.reach_m), tour_m[2])
 
     def per_second(self, tours_m: NDArray) -> NDArray[np.float64]:
         """For rows of x, y and z of the first stop, and then of each further leg."""

@@ -39,19 +39,17 @@ class Room:
             np.hstack([outline_m, np.roll(outline_m, -1, axis=0) - outline_m]) for outline_m in outlines_m
         ]
         # An outline of two points is one edge. Each is x, y, and its span in x and y.
-        self._edges_m = np.vstack([edges[: 1 if len(edges) == 2 else None] for edges in edges_m]).astype(
-            float
-        )
-        self._cylinders_m = np.array(cylinders_m, dtype=float).reshape(-1, 3)
+        self.edges_m = np.vstack([edges[: 1 if len(edges) == 2 else None] for edges in edges_m]).astype(float)
+        self.cylinders_m = np.array(cylinders_m, dtype=float).reshape(-1, 3)
 
     def nearest(self, place_m: tuple[float, float]) -> tuple[float, float]:
         """The vector from a place to the nearest surface."""
-        return _nearest(float(place_m[0]), float(place_m[1]), self._edges_m, self._cylinders_m)
+        return _nearest(float(place_m[0]), float(place_m[1]), self.edges_m, self.cylinders_m)
 
     def ranges_m(self, pose: Pose) -> NDArray[np.float64]:
         """How far each beam goes."""
         bearings_rad = pose[2] + BEAM_ANGLES_RAD
-        return _ranges(float(pose[0]), float(pose[1]), bearings_rad, self._edges_m, self._cylinders_m)
+        return _ranges(float(pose[0]), float(pose[1]), bearings_rad, self.edges_m, self.cylinders_m)
 
 
 @compiled

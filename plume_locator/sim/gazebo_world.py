@@ -69,10 +69,10 @@ def _site(scenario: Scenario) -> Iterator[Solid]:
     if scenario.scene:
         yield from _blocks(scenario.scene)
     else:
-        for x, y, east, north in room._edges_m:
+        for x, y, east, north in room.edges_m:
             size_m = math.hypot(east, north), _PANEL_M, HEIGHTS_M[-1]
             yield _box((x + east / 2, y + north / 2), size_m, math.atan2(north, east))
-    for x_m, y_m, radius_m in room._cylinders_m:
+    for x_m, y_m, radius_m in room.cylinders_m:
         yield _cylinder(x_m, y_m, radius_m, scenario)
 
 

@@ -15,7 +15,7 @@ from plume_locator.sim.building import building_on, draw_building
 from plume_locator.sim.leaks import MIN_START_DISTANCE_M, places_in
 from plume_locator.sim.scene import Scene
 from plume_locator.sim.scene_files import load_scene
-from plume_locator.sim.settings import SimSettings
+from plume_locator.sim.settings import OPEN_ROOM_WORLDS, SimSettings
 
 ROOM_HEIGHT_M = 2.5
 MAST_HEIGHTS_M = (0.3, 0.9)
@@ -96,7 +96,7 @@ def _named_scene(settings: SimSettings, rng: np.random.Generator) -> Scene | Non
 
 
 def _moved_into(scene: Scene, scenario: Scenario, rng: np.random.Generator) -> Scenario:
-    if scenario.settings.world in ("turning_wind", "outside"):
+    if scenario.settings.world in OPEN_ROOM_WORLDS:
         raise InputError(f"world {scenario.settings.world} needs an open room; pick another world or site")
     places = places_in(scene)
     source_m = as_point(places.leaks_m(scenario.source_m[2], rng)[0])

@@ -6,6 +6,7 @@ from plume_common.errors import InputError
 from plume_common.settings import Settings, setting
 
 WORLDS = ("normal", "clean_air", "still_air", "turning_wind", "pulsed", "saturating", "outside")
+OPEN_ROOM_WORLDS = ("turning_wind", "outside")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class SimSettings(Settings):
     world: str = setting("normal", "The others each break an assumption of the search.", choices=WORLDS)
     odometry_drift: bool = setting(True, "Let the ground robot's odometry drift as a Kobuki's does.")
     anemometer: bool = setting(False, "Give the search noisy wind readings.")
-    furniture: int = setting(0, "Pieces of furniture in the room.", low=0, high=50)
+    furniture: int = setting(
+        0, "Pieces of furniture in a room; in a building, bins that the plan lacks.", low=0, high=50
+    )
     scan_hz: float = setting(
         0.0, "Rate of the lidar's scans. 0: the robot has none.", unit="Hz", low=0, high=20
     )

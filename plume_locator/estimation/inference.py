@@ -1,0 +1,57 @@
+"""Which estimator answers. The learnt one copes with walls and halls; a fitted plume is the more exact."""
+
+import numpy as np
+
+from plume_locator.core.readings import Readings
+from plume_locator.core.site import Site
+from plume_locator.estimation.evidence import gas_is_certain, sensor_signals
+from plume_locator.estimation.network import shipped_weights
+from plume_locator.estimation.posterior import LearntPosterior, PlumePosterior, Posterior
+from plume_locator.estimation.signal import Signal
+
+# What the network was trained for, with a margin.
+HEIGHTS_M, FLYING_CEILING_M = (-0.1, 2.5), 3.2
+FASTEST_M_S, LONGEST_STEP_S = 1.0, 1.5
+OPEN_SITE_SIZES_M = (4.0, 60.0)
+# The plume answers while the network puts this much within its radius, or this near.
+AGREEING_SHARE, AGREEING_M = 0.45, 0.5
+
+
+def infer(readings: Readings, site: Site, thorough: bool) -> Posterior:
+    """`thorough` is for an answer to report, rather than one to plan by."""
+    signals = sensor_signals(readings)
+
+    def fit_plume() -> PlumePosterior:
+        return PlumePosterior(signals, site, thorough, timed=readings.t_s is not None)
+
+    # Until there is gas, the plume model knows best where a plume could hide.
+    if not is_trained_for(signals, site) or (site.is_open and not gas_is_certain(signals)):
+        return fit_plume()
+    moving = [signal for signal in signals if signal.kind == "moving"]
+    learnt = LearntPosterior(moving, site, shipped_weights(), views=8 if thorough else 2)
+    if not site.is_open or site.scale > 1:
+        return learnt
+    plume = fit_plume()
+    near_m = max(plume.estimate(settled=False).radius95, AGREEING_M)
+    agreeing = np.mean(np.linalg.norm(learnt.sources_m - plume.position_m, axis=1) <= near_m)
+    return plume if agreeing >= AGREEING_SHARE else learnt
+
+
+def is_trained_for(signals: list[Signal], site: Site) -> bool:
+    moving = [signal for signal in signals if signal.kind == "moving" and len(signal.excess) > 1]
+    if not moving or any(signal.contrast > 0 and signal.kind == "fixed" for signal in signals):
+        return False
+    size_m = np.ptp(site.bounds, axis=0)
+    if site.is_open and not OPEN_SITE_SIZES_M[0] <= size_m[:2].max() <= OPEN_SITE_SIZES_M[1]:
+        return False
+    for signal in moving:
+        heights_m = signal.position_m[:, 2] - site.bounds[0, 2]
+        speeds_m_s = np.linalg.norm(np.diff(signal.position_m, axis=0), axis=1) / signal.duration_s[1:]
+        if (
+            not HEIGHTS_M[0] <= np.median(heights_m) <= HEIGHTS_M[1]
+            or (np.ptp(heights_m) > 0.5 and size_m[2] > FLYING_CEILING_M)
+            or np.median(speeds_m_s) > FASTEST_M_S
+            or np.median(signal.duration_s) > LONGEST_STEP_S
+        ):
+            return False
+    return True

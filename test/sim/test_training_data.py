@@ -1,0 +1,25 @@
+"""All of the training but the fitting, which needs PyTorch."""
+
+from pathlib import Path
+
+import numpy as np
+
+import plume_locator.estimation
+
+
+def test_searches_and_their_replays_become_pictures_with_the_source_marked(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    from training import examples, replays, searches
+
+    monkeypatch.setattr(searches, "BUDGET_S", 40)
+    monkeypatch.setattr(replays, "REPLAYS_OF_EACH_SEARCH", 1)
+    monkeypatch.setattr(examples, "SHUFFLED", 10)
+    replays.gather(1, Path(plume_locator.estimation.__file__).with_name("weights.npz"), tmp_path)
+    recorded = examples.read_searches(sorted(tmp_path.iterdir()))
+    assert len(recorded) == 2 * searches.SEARCHES_PER_BATCH
+    pictures, targets, log_lures, _ = next(examples.batches(recorded, 100, np.random.default_rng(0)))
+    shares = targets.sum(axis=(1, 2, 3))
+    assert np.isfinite(pictures).all() and set(shares.round(3)) == {0, 1}
+    # A replay's leak lies mostly where its lure is, however the picture was turned.
+    lured = (shares > 0) & (log_lures.max(axis=(1, 2)) > 3)
+    assert np.median((targets.sum(axis=3) * log_lures).sum(axis=(1, 2))[lured]) > 2
