@@ -32,7 +32,7 @@ class Net(torch.nn.Module):
     ) -> torch.Tensor:
         """Cross-entropy, in nats."""
         logits, elsewhere = network.forward(
-            torch.from_numpy(pictures).bfloat16(), self._layer, functional.relu, _doubled
+            torch.from_numpy(pictures).bfloat16(), self._layer, _relu, _doubled
         )
         shares = torch.from_numpy(targets).flatten(1)
         lured = (logits.float() + torch.from_numpy(log_lures)[..., None]).flatten(1)
@@ -60,6 +60,10 @@ class Net(torch.nn.Module):
             side // 3,
         )
         return out.permute(0, 2, 3, 1)
+
+
+def _relu(x: torch.Tensor) -> torch.Tensor:
+    return functional.leaky_relu(x, network.LEAK)
 
 
 def _doubled(x: torch.Tensor) -> torch.Tensor:

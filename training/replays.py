@@ -25,7 +25,7 @@ from training.worlds import building, draw_gas_and_sensors
 REPLAYS_OF_EACH_SEARCH = 10
 LURE_WIDTHS_M = (0.4, 0.8)
 LURE_HEIGHT_M2 = 53.0  # over its width squared: some 30 % of the leaks lie far from it
-LONGEST_S, LONGEST_RUN_UP_S = 200.0, 900.0
+LONGEST_S, LONGEST_RUN_UP_S = 450.0, 900.0
 
 
 def lure(places_m: NDArray, centre_m: NDArray, width_m: float, cell_m: float = 0.0) -> NDArray[np.float64]:
@@ -58,7 +58,7 @@ def _replay(search: dict[str, NDArray], scene: Scene, rng: np.random.Generator) 
     t_s, path_m = (search[name][search["sensor"] == 0].astype(float) for name in ("t_s", "position_m"))
     flying, site, (low_m, high_m) = np.ptp(path_m[:, 2]) > 0.01, str(search["site"]), search["bounds"]
     lingered = int(len(t_s) * rng.random() ** 0.6)
-    end_s = min(t_s[lingered] + rng.uniform(15, 120), t_s[-1])
+    end_s = min(t_s[lingered] + rng.uniform(15, 200), t_s[-1])
     kept, lure_m = (end_s - LONGEST_S < t_s) & (t_s <= end_s), path_m[lingered]
     settings = SimSettings(platform="flying" if flying else "mast", site=site)
     while (scenario := draw_gas_and_sensors(settings, scene, rng)).settings.world == "outside":

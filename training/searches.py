@@ -18,7 +18,7 @@ from plume_locator.sim.scenario import Scenario, log_uniform
 from training.worlds import building, draw_world
 
 SEARCHES_PER_BATCH = 10  # which share a building
-BUDGET_S = 300.0
+BUDGET_S = 600.0
 
 
 def run_batch(number: int, weights_path: Path, folder: Path) -> None:
@@ -39,13 +39,12 @@ def run_batch(number: int, weights_path: Path, folder: Path) -> None:
     for index in range(number * SEARCHES_PER_BATCH, (number + 1) * SEARCHES_PER_BATCH):
         scenario = draw_world(scene, rng)
         speed_m_s = 0.3 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
-        budget_s = BUDGET_S * (1.6 if scenario.settings.site == "hall" else 1)
         search = Search(
             scenario.bounds,
             scenario.sensor_heights_m,
             Learner,
             index,
-            time_budget_s=budget_s,
+            time_budget_s=BUDGET_S,
             speed_m_s=speed_m_s,
         )
         _record(search, scenario, folder / f"{index}.npz")

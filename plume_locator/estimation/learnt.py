@@ -15,7 +15,7 @@ from plume_locator.estimation.network import HEIGHT_STEP_M, Weights
 from plume_locator.estimation.signal import Signal
 
 SAMPLES = 1024
-SHARPNESS = 1.25  # the network is more cautious than its errors call for
+SHARPNESS = 1.1  # the network is more cautious than its errors call for
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))) + 0.5
 
 

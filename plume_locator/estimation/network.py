@@ -13,6 +13,7 @@ from plume_locator.estimation.gas_map import CHANNELS
 
 WIDTHS = (32, 48, 64, 96)
 HEIGHTS, HEIGHT_STEP_M = 11, 0.2  # of the answer's layers
+LEAK = 0.1  # of negative values, so that no unit can die
 Weights = Mapping[str, NDArray[np.float32]]
 
 
@@ -68,7 +69,7 @@ def run(weights: Weights, pictures: NDArray[np.float32]) -> tuple[NDArray[np.flo
         out += weights[name][-1]
         return out.reshape(*x.shape[:3], -1)
 
-    return forward(pictures, layer, lambda x: np.maximum(x, 0), lambda x: x.repeat(2, 1).repeat(2, 2))
+    return forward(pictures, layer, lambda x: np.maximum(x, LEAK * x), lambda x: x.repeat(2, 1).repeat(2, 2))
 
 
 def read_weights(file: Any) -> Weights:

@@ -18,12 +18,14 @@ from swarm_fcm.compiled import compiled
 
 LEGS = 3
 NESTS, CUCKOO_ITERATIONS = 24, 10
-TOUR_LEG_REACHES, LONGEST_LEG_REACHES = 6.0, 7.0  # of the further legs, and of the way to one waypoint
+TOUR_LEG_REACHES, LONGEST_LEG_REACHES = 8.0, 9.0  # of the further legs, and of the way to one waypoint
 # A look tells of the source this far round it, or further while the source may be almost anywhere.
-NEAREST_REACH_M, REACH_SHARE = 0.3, 0.15
+NEAREST_REACH_M, REACH_SHARE = 0.28, 0.2
 STALE_S = 4.0  # this long at the nearest reach halves a place's worth
 STALE_REACH = 0.8  # of the reach
 CAUTION = 0.8  # below 1, unlikely places count for more: they are what keeps the radius wide
+OUT_OF_REACH_M = 0.8
+STRAY_WEIGHT = 1.0
 SETTLING_S = 3.0  # added to each tour, so that the shortest is not always best
 TURN_RAD_S = 1.2
 LATE_DISCOUNT = 0.5  # of the end of a tour, which a later plan may well replace
@@ -36,7 +38,8 @@ class TourValue:
     ) -> None:
         self._arena, self._robot_m = arena, robot_m
         self.ways = ways = Ways(arena, robot_m, settings.robot_radius_m)
-        typical_m = np.median(np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1))
+        strays_m = np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1)
+        typical_m = np.median(strays_m)
         self.reach_m = reach_m = max(
             NEAREST_REACH_M * min(arena.site.scale, 1), REACH_SHARE * float(typical_m)
         )
@@ -46,9 +49,14 @@ class TourValue:
 
         stale_s = STALE_S * reach_m / NEAREST_REACH_M
         self._promise, self._staleness = np.zeros((2, *shape), np.float32)
-        _spread(
-            self._promise, (posterior.sources_m - low_m) / cells_m, np.ones(len(posterior.sources_m)), 2.0
-        )
+        # A source on a wall or on furniture is best tested from the nearest place that the robot fits.
+        looks_m = posterior.sources_m.copy()
+        stops_m = ways.floor.place_m(ways.nearest_stop.flat[ways.floor.nearest(looks_m)])
+        shifts_m = np.linalg.norm(stops_m - looks_m[:, :2], axis=1)
+        shifted = (ways.floor.cell_m < shifts_m) & (shifts_m < OUT_OF_REACH_M)
+        looks_m[shifted, :2] = stops_m[shifted]
+        weights = np.minimum(1 + (strays_m / (2 * typical_m + 1e-9)) ** 2, STRAY_WEIGHT)
+        _spread(self._promise, (looks_m - low_m) / cells_m, weights, 2.0)
         for signal in posterior.signals:
             dwells = np.minimum(signal.duration_s, STALE_S) / (len(posterior.signals) * stale_s)
             _spread(self._staleness, (signal.position_m - low_m) / cells_m, dwells, 2 * STALE_REACH)
