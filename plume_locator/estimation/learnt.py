@@ -15,6 +15,7 @@ from plume_locator.estimation.network import HEIGHT_STEP_M, Weights
 from plume_locator.estimation.signal import Signal
 
 SAMPLES = 1024
+LOOK_WEIGHTS = (0.3, 0.75)  # on the odds that the wider pictures, and a closer one, give the closer one
 SHARPNESS = 1.1  # the network is more cautious than its errors call for
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))) + 0.5
 
@@ -30,7 +31,7 @@ def sample_sources(signals: list[Signal], site: Site, weights: Weights, views: i
             covered = [_share_within(wider, window) for wider, _ in looks]
             before = sum(np.sum(share * wider) for share, (_, wider) in zip(covered, looks, strict=True))
             # The wider picture sees all the evidence, and this one its detail.
-            inside = expit(logit(np.clip([before, inside], 1e-5, 1 - 1e-5)).mean())
+            inside = expit(logit(np.clip([before, inside], 1e-5, 1 - 1e-5)) @ LOOK_WEIGHTS)
             rest = (1 - inside) / max(1 - before, 1e-9)
             looks = [
                 (w, wider * (1 - share) * rest) for share, (w, wider) in zip(covered, looks, strict=True)

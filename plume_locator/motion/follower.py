@@ -30,12 +30,12 @@ _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sil
 _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
 
-#: Keeping off a wrong estimate stops the search from correcting it, so that waits for a firm one.
-_KEEP_OUT_RADIUS95_M = 0.25
-#: The robot goes gently over new floor this near the estimate, at least and at most.
-DOUBT_M = (0.6, 2.0)
+#: Keeping off a wrong estimate stops the search from correcting it, so with a scan we wait for a firm one.
+_KEEP_OUT_RADIUS95_M, _KEEP_OUT_WITH_SCAN_RADIUS95_M = 1.0, 0.25
+#: The robot goes gently over new floor where the source may stand: without a scan, at first all of it.
+_LEAST_DOUBT_M = 0.6
 #: A scan shows most sources, so then it does so only round an estimate this good.
-GENTLE_WITH_SCAN_RADIUS95_M = 0.6
+_GENTLE_WITH_SCAN_RADIUS95_M = 0.6
 
 
 class Follower:
@@ -76,12 +76,11 @@ class Follower:
     def expect_source(self, position_m: tuple[float, float], radius95_m: float) -> None:
         """Keep off the estimated source, which may be too low or too thin for a scan to show."""
         size_m = self._settings.source_radius_m
-        self.obstacles.source_m = (*position_m, size_m) if radius95_m <= _KEEP_OUT_RADIUS95_M else None
-        # Until gas is smelt, the estimate is the middle of the bounds and its radius covers them.
-        anywhere_m = math.dist(self.obstacles.low_m, self.obstacles.high_m) / 2
-        known = radius95_m <= (GENTLE_WITH_SCAN_RADIUS95_M if self._has_scan else anywhere_m)
-        reach_m = min(max(radius95_m, DOUBT_M[0]), DOUBT_M[1]) + size_m + self._settings.robot_radius_m
-        self._gentle_zone_m = (*position_m, reach_m) if known else None
+        firm = radius95_m <= (_KEEP_OUT_WITH_SCAN_RADIUS95_M if self._has_scan else _KEEP_OUT_RADIUS95_M)
+        self.obstacles.source_m = (*position_m, size_m) if firm else None
+        known = radius95_m <= _GENTLE_WITH_SCAN_RADIUS95_M if self._has_scan else math.isfinite(radius95_m)
+        reach_m = max(radius95_m, _LEAST_DOUBT_M) + size_m + self._settings.robot_radius_m
+        self._gentle_zone_m = (*position_m, reach_m) if known and size_m else None
 
     def add_scan(
         self,

@@ -91,7 +91,7 @@ class Obstacles:
         front_m = pose[:2] + self.robot_radius_m * _directions(pose[2] + _FRONT_RAD)
         way_m = np.vstack([front_m + share * ahead_m * _directions(np.array(pose[2:])) for share in (0.4, 1)])
         distances_m = _distances(way_m, np.array(self._trail, float).reshape(-1, 2).T.copy(), 1.0)
-        return bool(distances_m.max() <= self.robot_radius_m + _TRAIL_STEP_M / 2)
+        return bool(distances_m.max() <= self.robot_radius_m + 0.01)
 
     def forget_bumps(self) -> None:
         self._bumps = np.empty((0, 2))

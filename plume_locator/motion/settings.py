@@ -14,7 +14,11 @@ class FollowerSettings(Settings):
     )
     robot_radius_m: float = setting(0.18, "Of the round body, with its load.", unit="m", low=0.05, high=1)
     source_radius_m: float = setting(
-        0.15, "Size of the solid object that the gas is taken to come from.", unit="m", low=0, high=2
+        0.15,
+        "Size of the solid object that the gas is taken to come from. 0: none, so never slow down for it.",
+        unit="m",
+        low=0,
+        high=2,
     )
     stale_after_s: float = setting(
         0.5,

@@ -21,11 +21,13 @@ NESTS, CUCKOO_ITERATIONS = 24, 10
 TOUR_LEG_REACHES, LONGEST_LEG_REACHES = 8.0, 9.0  # of the further legs, and of the way to one waypoint
 # A look tells of the source this far round it, or further while the source may be almost anywhere.
 NEAREST_REACH_M, REACH_SHARE = 0.28, 0.2
+LONGEST_LEG_M = 4.0  # or the robot would drive on through gas that it meets
+LONGEST_REACH_M = 1.2
 STALE_S = 4.0  # this long at the nearest reach halves a place's worth
 STALE_REACH = 0.8  # of the reach
 CAUTION = 0.8  # below 1, unlikely places count for more: they are what keeps the radius wide
 OUT_OF_REACH_M = 0.8
-STRAY_WEIGHT = 1.0
+STRAY_WEIGHT = 3.0
 SETTLING_S = 3.0  # added to each tour, so that the shortest is not always best
 TURN_RAD_S = 1.2
 LATE_DISCOUNT = 0.5  # of the end of a tour, which a later plan may well replace
@@ -41,7 +43,7 @@ class TourValue:
         strays_m = np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1)
         typical_m = np.median(strays_m)
         self.reach_m = reach_m = max(
-            NEAREST_REACH_M * min(arena.site.scale, 1), REACH_SHARE * float(typical_m)
+            NEAREST_REACH_M * min(arena.site.scale, 1), min(REACH_SHARE * float(typical_m), LONGEST_REACH_M)
         )
         low_m, cell_m = np.append(ways.floor.low_m, arena.bounds[0, 2]), reach_m / 2
         cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if arena.flying else np.inf])
@@ -87,7 +89,8 @@ class TourValue:
         )
 
     def first_waypoint(self, tour_m: NDArray) -> NDArray[np.float64]:
-        return np.append(self.ways.first_leg(tour_m[:3], LONGEST_LEG_REACHES * self.reach_m), tour_m[2])
+        longest_m = min(LONGEST_LEG_REACHES * self.reach_m, LONGEST_LEG_M)
+        return np.append(self.ways.first_leg(tour_m[:3], longest_m), tour_m[2])
 
     def per_second(self, tours_m: NDArray) -> NDArray[np.float64]:
         """For rows of x, y and z of the first stop, and then of each further leg."""

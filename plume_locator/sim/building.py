@@ -158,13 +158,14 @@ def _ventilated(air: NDArray, origin_m: NDArray, cell_m: float, rng: np.random.G
     openings = _openings(aired, cell_m, inlets + systems + (rng.random() < 0.6), rng)
     inlet = np.any(openings[:inlets], axis=0)
     outlet = np.any(openings[inlets:], axis=0) & ~inlet
+    inlet &= outlet.any()  # tall furniture may have covered every way out
     lift = np.zeros(air.shape, np.float32)
     for _ in range(rng.integers(1, 6) * (rng.random() < WARM_SPOTS_SHARE)):
         x, y = rng.integers(air.shape[:2])
         lift[x : x + 3, y : y + 3, : air.shape[2] // 2] = rng.uniform(-0.01, 0.03)
     lower = np.moveaxis(solve_draught(aired, inlet, outlet, lift), 0, -1)
     flow_m3_s = math.exp(rng.uniform(*np.log(FLOW_M3_S))) * systems
-    lower *= min(flow_m3_s / (inlet.sum() * cell_m**2), 2.5)
+    lower *= min(flow_m3_s / (max(inlet.sum(), 1) * cell_m**2), 2.5)
     # Halved cells let the flow slow down towards a wall, as it must if gas is not to pile up there.
     wind_m_s = _halved(lower)
     for axis in range(3):

@@ -21,7 +21,9 @@ class Lab:
         settings = SimulatorSettings(port=str(graph.folder / "port"), real_time_factor=4, **world)
         self.parameters = graph_parameters(settings)
         self.parameters["locator"].update({"silence_timeout_s": 3, "time_budget_s": 1e5, **(locator or {})})
-        self.parameters["follower"].update(stale_after_s=1, speed_m_s=0.25)  # under 1 m once the locator dies
+        self.parameters["follower"].update(
+            source_radius_m=0, stale_after_s=1, speed_m_s=0.25
+        )  # under 1 m once the locator dies
         self.statuses = graph.collect(SearchStatus, "status", LATCHED)
         self.reports = graph.collect(DriveStatus, "drive_status")
         self.truth = graph.collect(Odometry, "ground_truth")

@@ -67,8 +67,9 @@ def test_finds_its_way_out_of_a_dead_end_without_touching():
     assert (driving.follower.state, driving.robot.contacts) == ("arrived", [])
 
 
-def test_passes_a_doorway():
-    driving = scene(box((4, 0.5), (0.1, 3.2)), box((4, 5), (0.1, 4.2)))
+@pytest.mark.parametrize("width_m", [0.8, 0.56])
+def test_passes_a_doorway(width_m):
+    driving = scene(box((4, 0.5), (0.1, 3.2)), box((4, 4.2 + width_m), (0.1, 4.2)))
     drive(driving, (7, 5))
     assert (driving.follower.state, driving.robot.contacts) == ("arrived", [])
 
@@ -108,6 +109,35 @@ def test_keeps_off_the_estimated_source_and_goes_gently_near_it_without_a_scan()
     distances_m = np.hypot(*(trace[:, :2] - (4, 3)).T)
     assert driving.robot.contacts == [] and 0.35 < distances_m.min() < 0.6
     assert trace[distances_m < 0.75, 2].max() <= GENTLE_M_S + 0.01
+
+
+@pytest.mark.parametrize(
+    ("has_lidar", "source_radius_m", "gentle"), [(False, 0.15, True), (True, 0.15, False), (False, 0, False)]
+)
+def test_while_the_source_could_be_anywhere_only_a_blind_robot_crosses_new_floor_gently(
+    has_lidar, source_radius_m, gentle
+):
+    driving = scene(has_lidar=has_lidar, source_radius_m=source_radius_m)
+    driving.step()
+    driving.follower.expect_source((4, 3), 5.2)
+    assert drive(driving, (4, 3))[:, 2].max() == pytest.approx(GENTLE_M_S if gentle else 0.3)
+
+
+def test_floor_that_it_has_swept_is_crossed_at_full_speed():
+    driving = scene(has_lidar=False)
+    for waypoint_m in [(3, 3.25), (1, 3.25), (1, 2.75), (3, 2.75), (3.2, 3), (1, 3)]:
+        drive(driving, waypoint_m)
+    driving.follower.expect_source((4, 3), 5.2)
+    trace = drive(driving, (5, 3))
+    assert trace[trace[:, 0] < 3, 2].max() > 0.25 and trace[trace[:, 0] > 3.3, 2].max() <= GENTLE_M_S + 0.01
+
+
+def test_the_estimate_does_not_box_the_robot_in():
+    driving = scene(box((1.5, 3.4), (3, 0.1)), box((1.5, 2.6), (3, 0.1)), start=(0.4, 3))
+    driving.step()
+    driving.follower.expect_source((0.9, 3), 0.2)
+    drive(driving, (5, 3))
+    assert driving.follower.state == "arrived"
 
 
 @settings(max_examples=6)

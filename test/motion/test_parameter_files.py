@@ -6,7 +6,7 @@ import pytest
 from plume_common.errors import InputError
 from plume_locator.nodes.launch_plan import NODE_SETTINGS
 from plume_locator.parameter_files import checked_parameters, node_parameters, parse_numbers
-from plume_locator.sim.graph_settings import SimulatorSettings
+from plume_locator.sim.stage import LAB
 
 ROOT = Path(__file__).parents[2]
 
@@ -77,6 +77,5 @@ def test_the_shipped_robot_file_neither_starts_a_search_nor_makes_up_bounds():
 
 
 def test_the_gazebo_plume_comes_from_the_source_in_the_world():
-    settings = SimulatorSettings(**node_parameters([ROOT / "config/gazebo.yaml"], "", "simulator"))
     pose = ElementTree.parse(ROOT / "worlds/lab.sdf").findtext("world/model[@name='source']/pose")
-    assert tuple(map(float, pose.split()[:2])) == settings.source_m[:2]
+    assert list(map(float, pose.split()[:2])) == LAB["source_m"][:2]
