@@ -8,7 +8,7 @@ from plume_locator.estimation.posterior import FOUND_RADIUS_M, PlumePosterior, P
 
 # Lengths are at room scale. The goal eases towards FOUND_RADIUS_M as the budget runs out.
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2
-LEARNT_GOAL_M, EASING_S = 0.45, 400.0
+LEARNT_GOAL_M, EASING_S, LEARNT_CONFIRMATIONS = 0.52, 250.0, 4
 CONFIRMATIONS = 3  # steps in a row that must meet it
 STEADY_M, STEADY_S = 0.5, 30.0  # the estimate must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times
@@ -41,7 +41,7 @@ class Stopping:
         estimate = posterior.estimate(settled=True)
         precise = estimate.status == "found" and estimate.radius95 <= bar_m
         self.confirmations = self.confirmations + 1 if precise else 0
-        return self.confirmations >= 2
+        return self.confirmations >= LEARNT_CONFIRMATIONS
 
     def _stayed_put(self, posterior: Posterior) -> bool:
         moved_m = max(math.dist(position_m, posterior.position_m) for _, position_m in self._recent)
