@@ -22,7 +22,7 @@ from plume_locator.commands.output import print_result
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.settings import OPEN_ROOM_WORLDS
 
-DEFAULT_SEED = 0
+DEFAULT_SEED = 23
 WORLD_FLAGS = (
     "seed",
     "site",
