@@ -27,20 +27,17 @@ class Ways:
         gap_m = floor.clearance_m - radius_m
         escaping = (xs_m[:, None] - robot_m[0]) ** 2 + (ys_m - robot_m[1]) ** 2 < ESCAPE_M**2
         start = int(floor.nearest(robot_m))
-        passable = (gap_m >= NARROWEST_GAP_M) | (escaping & (gap_m >= gap_m.flat[start] - 0.01))
+        escaping &= gap_m >= gap_m.flat[start] - 0.01
+        passable = (gap_m >= NARROWEST_GAP_M) | escaping
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
         blocked = ~arena.allows_lattice(xs_m, ys_m)
         per_m += BLOCKED_COST * blocked
         costs_m, self.previous = walk(np.where(passable, per_m * floor.cell_m, np.inf), start)
-        #: What it costs to get to each point of the lattice.
-        self.costs_m = costs_m.reshape(gap_m.shape)
-        roomy = (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m) & ~blocked
+        roomy = (gap_m >= STOPPING_GAP_M) & np.isfinite(costs_m).reshape(gap_m.shape) & ~blocked
         #: Where a waypoint may lie.
         self.stops = roomy.copy()
         #: Where a straight leg may pass.
-        self.open = roomy | (
-            escaping & (gap_m >= gap_m.flat[start] - 0.01) & (blocked <= blocked.flat[start])
-        )
+        self.open = roomy | (escaping & (blocked <= blocked.flat[start]))
         self.stops.flat[start] |= not self.stops.any()
         nearest = distance_transform_edt(~self.stops, return_distances=False, return_indices=True)
         #: The flat index of the stop that is nearest to each point.
