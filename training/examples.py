@@ -14,7 +14,7 @@ from scipy import ndimage
 from plume_locator.core.floor_plan import UNKNOWN, FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import sensor_signals
+from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.gas_map import SIDE, GasMap, Window, cell_sizes_m, turned, turned_grid
 from plume_locator.estimation.network import HEIGHT_STEP_M, HEIGHTS
 from training.replays import LURE_WIDTHS_M, lure

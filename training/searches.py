@@ -8,7 +8,7 @@ import numpy as np
 from plume_locator import Search
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import sensor_signals
+from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.network import read_weights
 from plume_locator.estimation.posterior import LearntPosterior, Posterior

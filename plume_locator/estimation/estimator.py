@@ -5,7 +5,7 @@ import numpy as np
 from plume_locator.core.estimate import Estimate, Status
 from plume_locator.core.history import History
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import gas_is_certain, sensor_signals
+from plume_locator.estimation.detection import gas_is_certain, sensor_signals
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH

@@ -1,16 +1,13 @@
 """Condenses any number of readings into a bounded number of cells that the posterior can weigh."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.intervals import averaged, interval_numbers
-from plume_locator.core.readings import Readings
-from plume_locator.core.sensors import infer_sensors
-from plume_locator.estimation.signal import Signal, extract_signal
+from plume_locator.estimation.detection import SUSPICION_SIGMAS
+from plume_locator.estimation.signal import Signal
 
-SUSPICION_SIGMAS, CERTAINTY_SIGMAS = 5.0, 9.0  # enough to follow a trace, and enough to report one
 MAX_CELLS = 512
 FINEST_CELL_M = 0.08  # at room scale, beside the strongest readings
 CELL_SHARE_OF_DISTANCE = 0.25  # further out, cells grow with the distance from those readings
@@ -39,17 +36,6 @@ class Evidence:
     @property
     def gas_suspected(self) -> bool:
         return any(signal.contrast > SUSPICION_SIGMAS for signal in self.signals)
-
-
-def gas_is_certain(signals: list[Signal]) -> bool:
-    return any(signal.contrast > CERTAINTY_SIGMAS for signal in signals)
-
-
-def sensor_signals(readings: Readings) -> list[Signal]:
-    sensor = _sensor_numbers(readings)
-    order = np.argsort(sensor, kind="stable") if readings.t_s is None else np.lexsort((readings.t_s, sensor))
-    parts = np.split(order, np.flatnonzero(np.diff(sensor[order])) + 1)
-    return [extract_signal(_average_intervals(readings.select(rows))) for rows in parts]
 
 
 def gather_evidence(signals: list[Signal], scale: float, timed: bool) -> Evidence:
@@ -92,24 +78,6 @@ def _gains_from_pool(signals: list[Signal]) -> NDArray[np.float64]:
     if len(signals) <= MAX_LEARNT_GAINS or typical < POOL_SIGMAS * np.median([s.noise for s in signals]):
         return np.ones(len(signals))
     return GAIN_SHRINKAGE + pooled / typical
-
-
-def _sensor_numbers(readings: Readings) -> NDArray[np.int64]:
-    sensor = readings.sensor
-    if sensor is None and readings.t_s is not None:
-        sensor = infer_sensors(readings.position_m, readings.t_s)
-    return np.zeros(len(readings), np.int64) if sensor is None else sensor
-
-
-def _average_intervals(readings: Readings) -> Readings:
-    if readings.t_s is None:
-        return readings
-    numbers = interval_numbers(readings)
-    if numbers[-1] + 1 == len(readings):
-        return readings
-    return (
-        averaged(readings, numbers) if numbers[-1] else replace(readings, t_s=None)
-    )  # stamps that say nothing
 
 
 def _fill_wind(wind_m_s: NDArray) -> NDArray[np.float64] | None:

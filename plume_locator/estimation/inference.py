@@ -4,7 +4,7 @@ import numpy as np
 
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import gas_is_certain, sensor_signals
+from plume_locator.estimation.detection import gas_is_certain, sensor_signals
 from plume_locator.estimation.network import shipped_weights
 from plume_locator.estimation.posterior import LearntPosterior, PlumePosterior, Posterior
 from plume_locator.estimation.signal import Signal

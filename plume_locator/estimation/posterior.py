@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from plume_locator.core.estimate import Estimate, Status, as_point, round_covariance
 from plume_locator.core.site import Site
-from plume_locator.estimation.evidence import gas_is_certain, gather_evidence
+from plume_locator.estimation.detection import gas_is_certain
+from plume_locator.estimation.evidence import gather_evidence
 from plume_locator.estimation.learnt import sample_sources
 from plume_locator.estimation.models import PLUME_ERROR_M, fit_best
 from plume_locator.estimation.network import Weights

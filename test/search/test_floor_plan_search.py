@@ -14,7 +14,7 @@ from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation import network
-from plume_locator.estimation.evidence import sensor_signals
+from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.gas_map import GasMap, Window, turned, turned_grid
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.posterior import LearntPosterior, PlumePosterior

@@ -8,7 +8,8 @@ from hypothesis.extra.numpy import arrays
 
 from plume_locator.core.history import BATCH, ROWS_PER_SENSOR, History
 from plume_locator.core.readings import Readings
-from plume_locator.estimation.evidence import MAX_CELLS, gas_is_certain, gather_evidence, sensor_signals
+from plume_locator.estimation.detection import gas_is_certain, sensor_signals
+from plume_locator.estimation.evidence import MAX_CELLS, gather_evidence
 from plume_locator.estimation.lag import recovery_time_s, undo_lag
 from plume_locator.estimation.plume_kernels import fast_log
 from plume_locator.search.wind import downwind_vector

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_common.errors import InputError
-from plume_locator.estimation.evidence import sensor_signals
+from plume_locator.estimation.detection import sensor_signals
 from plume_locator.search.strategies.climbing import Climbing
 
 SURGE_M = 0.5
