@@ -15,6 +15,7 @@ ROOM_SIZE_M = (4.0, 15.0)  # lengths in the code suit sites of this size, and ar
 PLAN_MARGIN_M = 1.0  # walls this far outside the bounds still matter
 OUTER_WALL_M, SMALL_THING_M2 = 0.3, 0.1
 MOST_FLOOR_CELLS = 250_000
+MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it
 
 
 class Floor(NamedTuple):
@@ -76,6 +77,19 @@ class Site:
 
     def contains(self, point_m: NDArray) -> bool:
         return bool(np.all((self.bounds[0] <= point_m) & (point_m <= self.bounds[1])))
+
+
+def bounds_around(positions_m: NDArray) -> NDArray[np.float64]:
+    low_m, high_m = positions_m.min(axis=0), positions_m.max(axis=0)
+    span_m = float(np.max(high_m - low_m))
+    if span_m < 1e-6:
+        raise InputError("every reading has the same position; a source needs readings from several places")
+    margin_m = MARGIN_SHARE * span_m
+    headroom_m = min(margin_m, max(high_m[2] - min(low_m[2], 0.0), 0.5)) / 2
+    # z = 0 is the floor, unless heights are counted from somewhere else.
+    floor_m = 0.0 if 0 <= low_m[2] <= span_m else low_m[2] - headroom_m
+    ceiling_m = max(high_m[2] + headroom_m, floor_m + 2.5 * (low_m[2] - floor_m))  # room above a level flight
+    return np.array([[*(low_m[:2] - margin_m), floor_m], [*(high_m[:2] + margin_m), ceiling_m]])
 
 
 def _checked_bounds(bounds: ArrayLike) -> NDArray[np.float64]:

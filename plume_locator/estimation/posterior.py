@@ -64,16 +64,16 @@ class PlumePosterior(Posterior):
     def __init__(self, signals: list[Signal], site: Site, thorough: bool, timed: bool) -> None:
         self.scale = site.scale
         self.evidence = gather_evidence(signals, self.scale, timed)
-        self._model, self._particles = fit_best(self.evidence, site, thorough)
+        self.model, self.particles = fit_best(self.evidence, site, thorough)
         sources_m, misfit = (
-            site.bounds[0] + self._particles.hypotheses[:, :3] * self.scale,
-            self._particles.misfit,
+            site.bounds[0] + self.particles.hypotheses[:, :3] * self.scale,
+            self.particles.misfit,
         )
         super().__init__(signals, site, sources_m, np.exp(-SHARPENING * (misfit - misfit.min())))
 
     def log_readings(self, points_m: NDArray, floors: NDArray, rows: NDArray) -> NDArray[np.float32]:
         """The logarithm of what each chosen hypothesis expects a sensor to read at each point."""
-        return self._model.log_readings(self._particles.take(rows), points_m, floors)
+        return self.model.log_readings(self.particles.take(rows), points_m, floors)
 
     def _widening(self) -> tuple[float, float]:
         unvisited_m = np.linalg.norm(self.evidence.position_m - self.position_m, axis=1).min()
@@ -82,7 +82,7 @@ class PlumePosterior(Posterior):
             model_error_m = math.hypot(
                 model_error_m, WALLS_ERROR_SHARE * np.ptp(self.site.bounds, axis=0).max()
             )
-        return RADIUS_FACTOR, max(model_error_m, self._model.least_error_m * self.scale)
+        return RADIUS_FACTOR, max(model_error_m, self.model.least_error_m * self.scale)
 
 
 def _geometric_median(points_m: NDArray, weights: NDArray) -> NDArray[np.float64]:

@@ -12,10 +12,11 @@ from plume_locator.core.estimate import as_point
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
+from plume_locator.core.site import bounds_around
 from plume_locator.core.stream import Reading
 from plume_locator.mission.progress import Findings, PlanOffer, Progress
 from plume_locator.mission.worker import Worker
-from plume_locator.search.locate import bounds_around, locate
+from plume_locator.search.locate import locate
 
 _REST_S = 1.0  # between estimates
 

@@ -7,7 +7,7 @@ from plume_locator.core.conventions import Bounds
 from plume_locator.core.estimate import as_point
 from plume_locator.core.floor_plan import FREE, OCCUPIED, UNKNOWN, FloorPlan
 from plume_locator.core.readings import Readings
-from plume_locator.search.locate import bounds_around
+from plume_locator.core.site import bounds_around
 
 PLACE_M = 0.1  # each place counts once, however long the robot stood there
 MOST_UNMAPPED_SHARE = 0.5
