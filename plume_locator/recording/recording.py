@@ -25,6 +25,8 @@ class Recording:
     #: The column or topic of the gas, if nothing says whether its values rise or fall with gas.
     unsigned_gas: str = ""
     plan: FloorPlan | None = None  # the last that the live search had, in the readings' frame
+    #: ppm or ppb; raw: no concentration; relative: perhaps an uncalibrated one; empty: not stated.
+    gas_unit: str = "relative"
 
 
 def counted(count: int, noun: str) -> str:

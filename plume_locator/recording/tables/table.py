@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from plume_common.errors import InputError
 from plume_locator.core.readings import Readings
 from plume_locator.core.sensors import FEWEST_READINGS_PER_SENSOR, infer_sensors
+from plume_locator.recording.gas_unit import stated_gas_unit
 from plume_locator.recording.geography import Origin
 from plume_locator.recording.recording import Recording, counted
 from plume_locator.recording.response import refuse_if_falling, rising
@@ -60,6 +61,7 @@ def read_tables(paths: Sequence[Path], settings: RecordingSettings) -> Recording
         sensor_names=names,
         origin=origin,
         unsigned_gas=unsigned_gas,
+        gas_unit=stated_gas_unit(table.gas_name, table.response, names),
     )
 
 
