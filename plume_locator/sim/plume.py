@@ -27,8 +27,8 @@ _WEATHER_STEPS = 600  # drawn at a time
 class Plume:
     """It has been running for `air.running_s` when it starts."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario, air = scenario, scenario.air
+    def __init__(self, scenario: Scenario, stops_s: float = math.inf) -> None:
+        self._scenario, air, self._stops_s = scenario, scenario.air, stops_s
         self._scene = scene = scenario.scene or _open_room(scenario)
         self._kinds = np.where(scene.free, filaments.AIR, filaments.SOLID + scene.outlet).astype(np.int8)
         self._source = self._in_cells(scenario.source_m)
@@ -98,7 +98,7 @@ class Plume:
             turn_rad += TURN_RAD * ((t_s - TURN_START_S) / TURN_DURATION_S).clip(0, 1)
         strength = air.wind_factor * np.maximum(1 + air.gust_share * wander[:, 1], 0.0)
         releasing = (world != "pulsed") | (t_s % PULSE_PERIOD_S < PULSE_PERIOD_S / 2)
-        releasing &= self._scenario.release_ppm_m3_s > 0
+        releasing &= (self._scenario.release_ppm_m3_s > 0) & (t_s < self._stops_s)
         return np.column_stack(
             [strength * np.cos(turn_rad), strength * np.sin(turn_rad), releasing, wander[:, 2:]]
         )

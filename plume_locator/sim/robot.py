@@ -13,6 +13,7 @@ ACCELERATION_M_S2, TURN_ACCELERATION_RAD_S2 = 0.5, 3.5
 DISTANCE_ERROR = 0.01  # standard deviations: share of distance driven,
 TURN_ERROR = 0.002  # share of angle turned,
 GYRO_BIAS_RAD_S = math.radians(1) / 60  # and heading drift
+SLIP_FACTOR = 3.0  # on all three, with the trouble "wheel_slip"
 
 
 class GroundRobot:
@@ -24,6 +25,7 @@ class GroundRobot:
         self.linear_m_s = self.angular_rad_s = 0.0
         drifts = scenario.settings.odometry_drift and scenario.given_plan is None
         errors = scenario.random("odometry").standard_normal(3) * drifts
+        errors *= SLIP_FACTOR if "wheel_slip" in scenario.settings.troubles else 1
         self._distance_scale = 1 + DISTANCE_ERROR * float(errors[0])
         self._turn_scale = 1 + TURN_ERROR * float(errors[1])
         self._gyro_bias_rad_s = GYRO_BIAS_RAD_S * float(errors[2])

@@ -7,6 +7,12 @@ from plume_common.settings import Settings, setting
 
 WORLDS = ("normal", "clean_air", "still_air", "turning_wind", "pulsed", "saturating", "outside")
 OPEN_ROOM_WORLDS = ("turning_wind", "outside")
+TROUBLES = (
+    *("whiff", "humidity", "build_up", "source_stops"),
+    *("warm_up", "spikes", "bad_runs", "supply_dips", "motor_load", "dropouts", "silences"),
+    *("saturated", "zero", "stuck", "dying", "floating", "deaf"),
+    *("swapped_heights", "wheel_slip"),
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,11 @@ class SimSettings(Settings):
     map: str = setting("", "In place of `site`: a Nav2 map's .yaml file. The seed draws its draught.")
     give_map: bool = setting(True, "In a building, the robot has the floor plan and localises itself on it.")
     world: str = setting("normal", "The others each break an assumption of the search.", choices=WORLDS)
+    troubles: tuple[str, ...] = setting(
+        ("mild",),
+        "What goes wrong with the sensors and the air. `mild` draws a few weak troubles from the seed.",
+        choices=("none", "mild", *TROUBLES),
+    )
     odometry_drift: bool = setting(True, "Let the ground robot's odometry drift as a Kobuki's does.")
     anemometer: bool = setting(False, "Give the search noisy wind readings.")
     furniture: int = setting(
