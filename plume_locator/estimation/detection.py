@@ -1,16 +1,28 @@
-"""Splits readings into one signal for each sensor, and says whether they show gas."""
+"""Splits readings into one cleaned signal for each sensor, and says whether they show gas."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.intervals import averaged, interval_numbers
+from plume_locator.core.health import SensorHealth
+from plume_locator.core.intervals import INTERVAL_S, averaged, interval_numbers
 from plume_locator.core.readings import Readings
 from plume_locator.core.sensors import infer_sensors
-from plume_locator.estimation.signal import Signal, extract_signal
+from plume_locator.estimation.cleaning import Cleaned, clean, usual_step_s
+from plume_locator.estimation.glitches import lone_readings
+from plume_locator.estimation.lag import LONGEST_LAGGED_STEP_S
+from plume_locator.estimation.signal import Signal, extract_signal, is_moving
 
 SUSPICION_SIGMAS, CERTAINTY_SIGMAS = 5.0, 9.0  # enough to follow a trace, and enough to report one
+SILENT_S, SILENT_STEPS = 30.0, 10  # a sensor whose readings end this much before the others' has gone
+
+
+@dataclass(frozen=True)
+class Sensed:
+    signals: list[Signal]  # of the sensors that gave something to use; if none did, of all as they are
+    health: list[SensorHealth]  # of every sensor
+    bad_rows: dict[int, NDArray[np.int64]]  # for each sensor, the glitches among the readings
 
 
 def gas_is_certain(signals: list[Signal]) -> bool:
@@ -18,10 +30,54 @@ def gas_is_certain(signals: list[Signal]) -> bool:
 
 
 def sensor_signals(readings: Readings) -> list[Signal]:
+    return sense(readings).signals
+
+
+def sense(readings: Readings) -> Sensed:
     sensor = _sensor_numbers(readings)
     order = np.argsort(sensor, kind="stable") if readings.t_s is None else np.lexsort((readings.t_s, sensor))
     parts = np.split(order, np.flatnonzero(np.diff(sensor[order])) + 1)
-    return [extract_signal(_average_intervals(readings.select(rows))) for rows in parts]
+    lone = _lone_rows(readings, parts)
+    sensed, failed = Sensed([], [], {}), []
+    for every_row in parts:
+        number, is_lone = int(sensor[every_row[0]]), lone[every_row] & ~lone[every_row].all()
+        rows = every_row[~is_lone]
+        series, interval = _average_intervals(readings.select(rows))
+        cleaned = clean(series)
+        health = _health(number, readings, series, cleaned, int(is_lone.sum()))
+        is_bad = np.append(cleaned.bad, False)[np.minimum(interval, len(cleaned.bad))]
+        sensed.health.append(health)
+        sensed.bad_rows[number] = np.concatenate([every_row[is_lone], rows[is_bad]])
+        if len(cleaned.readings):
+            sensed.signals.append(extract_signal(cleaned, health))
+        else:
+            failed.append((Cleaned(series, np.zeros(len(series), bool)), health))
+    if not sensed.signals:
+        sensed.signals.extend(replace(extract_signal(*each), contrast=0.0) for each in failed)
+    return sensed
+
+
+def _health(number: int, every: Readings, series: Readings, cleaned: Cleaned, lone: int) -> SensorHealth:
+    used_share = float(np.sum(~cleaned.bad) / (len(series) + lone))
+    if every.t_s is None or series.t_s is None:
+        end_s, is_silent = None, False
+    else:
+        end_s = float(series.t_s[min(len(cleaned.bad), len(series) - 1)] - every.t_s.min())
+        quiet_s = every.t_s.max() - series.t_s[-1]
+        is_silent = quiet_s > SILENT_S and quiet_s > SILENT_STEPS * usual_step_s(series.t_s) > 0
+    if cleaned.state != "ok" or is_silent:
+        return SensorHealth(number, "silent" if cleaned.state == "ok" else cleaned.state, used_share, end_s)
+    return SensorHealth(number, "ok" if used_share == 1 else "glitchy", used_share)
+
+
+def _lone_rows(readings: Readings, parts: list[NDArray]) -> NDArray[np.bool_]:
+    """Where readings are too far apart in time to judge each other, the rest of the table does."""
+    lone, longest = np.zeros(len(readings), bool), max(parts, key=len)
+    t_s = None if readings.t_s is None else readings.t_s[longest]
+    if t_s is None or not (np.ptp(t_s) > INTERVAL_S and usual_step_s(t_s) <= LONGEST_LAGGED_STEP_S):
+        is_survey = is_moving(readings.position_m[longest])
+        lone[lone_readings(readings.position_m, readings.value, is_survey)] = True
+    return lone
 
 
 def _sensor_numbers(readings: Readings) -> NDArray[np.int64]:
@@ -31,12 +87,12 @@ def _sensor_numbers(readings: Readings) -> NDArray[np.int64]:
     return np.zeros(len(readings), np.int64) if sensor is None else sensor
 
 
-def _average_intervals(readings: Readings) -> Readings:
-    if readings.t_s is None:
-        return readings
+def _average_intervals(readings: Readings) -> tuple[Readings, NDArray[np.int64]]:
+    """Also the interval that each reading went into."""
+    each_alone = np.arange(len(readings))
+    if readings.t_s is None or np.diff(np.floor(readings.t_s / INTERVAL_S)).all():
+        return readings, each_alone
     numbers = interval_numbers(readings)
-    if numbers[-1] + 1 == len(readings):
-        return readings
-    return (
-        averaged(readings, numbers) if numbers[-1] else replace(readings, t_s=None)
-    )  # stamps that say nothing
+    if not numbers[-1]:
+        return replace(readings, t_s=None), each_alone  # stamps that say nothing
+    return averaged(readings, numbers), numbers

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import grey_opening, uniform_filter1d
 
+from plume_locator.core.health import SensorHealth
 from plume_locator.core.readings import Readings
 from plume_locator.estimation import lag
-from plume_locator.estimation.noise import MIN_NOISE_SHARE, reading_noise, steepest_rise
+from plume_locator.estimation.cleaning import Cleaned, usual_step_s
+from plume_locator.estimation.noise import MIN_NOISE_SHARE, MIN_SERIES_LENGTH, reading_noise, steepest_rise
 
 BACKGROUND_WINDOW_S = 120.0
 MIN_BACKGROUND_WINDOW = 60  # readings
-MIN_SERIES_LENGTH = 12
+FIXED_WITHIN_M = 0.02  # stated positions jitter, by rounding or from a tracker
 FLOOR_SIGMAS = 1.5
 SURVEY_FLOOR_SIGMAS = 5.0
 FLOOR_SHARE = 0.1  # of the lagged reading: what undoing the lag may get wrong
@@ -40,26 +42,31 @@ class Signal:
     background: float  # at its lowest
     noise: float
     contrast: float  # the clearest sign of gas, in standard deviations of clean air
+    level: NDArray[np.float64]  # the cleaned reading, with its background and lag
+    t_s: NDArray[np.float64] | None
+    health: SensorHealth
 
 
-def extract_signal(readings: Readings) -> Signal:
-    """`readings` are one sensor's, in order of time."""
-    readings, saturated = _level_saturation(readings)
+def is_moving(position_m: NDArray) -> bool:
+    return any(np.ptp(axis_m) > FIXED_WITHIN_M for axis_m in position_m.T)
+
+
+def extract_signal(cleaned: Cleaned, health: SensorHealth) -> Signal:
+    readings, saturated = _level_saturation(cleaned.readings)
     value, t_s = readings.value, readings.t_s
     wind_m_s = np.full((len(value), 2), np.nan) if readings.wind_m_s is None else readings.wind_m_s
-    step_s = 0.0 if t_s is None or len(t_s) < MIN_SERIES_LENGTH else float(np.median(np.diff(t_s)))
-    moved_m = np.linalg.norm(np.diff(readings.position_m, axis=0), axis=1)
+    step_s, moving = usual_step_s(t_s), is_moving(readings.position_m)
     lagging = step_s <= lag.LONGEST_LAGGED_STEP_S
-    if t_s is None or step_s <= 0 or (not lagging and np.median(moved_m) > 0):
-        return _survey_signal(readings, saturated, wind_m_s)
+    if t_s is None or step_s <= 0 or (not lagging and _keeps_moving(readings.position_m)):
+        return _survey_signal(readings, saturated, wind_m_s, health)
 
     noise = reading_noise(value, step_s)
     background = _background(value, step_s, noise)
     lowest = float(background.min())
     # A fixed sensor's errors of timing put no gas in the wrong place.
-    lag_share = FLOOR_SHARE if moved_m.any() else 0.0
+    lag_share = FLOOR_SHARE if moving else 0.0
     signal = Signal(
-        kind="moving" if moved_m.any() else "fixed",
+        kind="moving" if moving else "fixed",
         position_m=readings.position_m,
         excess=value - background,
         floor=FLOOR_SIGMAS * noise + lag_share * np.maximum(value - lowest, 0.0),
@@ -69,17 +76,29 @@ def extract_signal(readings: Readings) -> Signal:
         background=lowest,
         pool=background - lowest,
         noise=noise,
-        contrast=steepest_rise(value, step_s, noise),
+        contrast=steepest_rise(t_s, value, step_s, noise, cleaned.sagged),
+        level=value,
+        t_s=t_s,
+        health=health,
     )
-    return _without_lag(signal, t_s, step_s) if lagging else replace(signal, excess=signal.excess.clip(min=0))
+    if lagging:
+        return _without_lag(signal, t_s, step_s, cleaned.bad)
+    return replace(signal, excess=signal.excess.clip(min=0))
 
 
-def _without_lag(signal: Signal, t_s: NDArray, step_s: float) -> Signal:
+def _keeps_moving(position_m: NDArray) -> bool:
+    moved_m = np.linalg.norm(np.diff(position_m, axis=0), axis=1)
+    return is_moving(position_m) and bool(np.median(moved_m) > FIXED_WITHIN_M / 100)
+
+
+def _without_lag(signal: Signal, t_s: NDArray, step_s: float, bad: NDArray) -> Signal:
     dt_s = np.diff(t_s)
     rising_t_s = np.cumsum(np.r_[0.0, np.maximum(dt_s, 1e-3 * step_s)])
     recovery_s = lag.recovery_time_s(rising_t_s, signal.excess, signal.noise)
     # Across a gap in the record nobody knows where the gas was met.
-    joined = (dt_s < lag.LONGEST_LAGGED_STEP_S + step_s) & (dt_s > 0)
+    unbroken = (dt_s < lag.LONGEST_LAGGED_STEP_S + step_s) & (dt_s > 0)
+    trusted = unbroken & ~bad[1:] & ~bad[:-1]
+    joined = np.flatnonzero(trusted if trusted.any() else unbroken)
     return replace(
         signal,
         position_m=(signal.position_m[:-1] + signal.position_m[1:])[joined] / 2,
@@ -87,12 +106,14 @@ def _without_lag(signal: Signal, t_s: NDArray, step_s: float) -> Signal:
         pool=signal.pool[1:][joined],
         floor=signal.floor[:-1][joined],
         duration_s=dt_s[joined],
+        level=signal.level[1:][joined],
+        t_s=t_s[1:][joined],
         saturated=signal.saturated[1:][joined],
         wind_m_s=_smooth_wind(signal.wind_m_s, round(WIND_SMOOTHING_S / step_s))[1:][joined],
     )
 
 
-def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) -> Signal:
+def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray, health: SensorHealth) -> Signal:
     """Readings that each stand alone: the weakest of them show the background and its scatter."""
     value = readings.value
     lowest, middle, background = _quantiles_by_area(readings, (0.05, 0.5, SURVEY_BACKGROUND_QUANTILE))
@@ -111,6 +132,9 @@ def _survey_signal(readings: Readings, saturated: NDArray, wind_m_s: NDArray) ->
         pool=np.zeros(len(value)),
         noise=float(noise),
         contrast=float((value.max() - middle) / scatter) if len(value) >= MIN_SERIES_LENGTH else 0.0,
+        level=value,
+        t_s=readings.t_s,
+        health=health,
     )
 
 
@@ -141,7 +165,7 @@ def _level_saturation(readings: Readings) -> tuple[Readings, NDArray[np.bool_]]:
 
 
 def _smooth_wind(wind_m_s: NDArray, window: int) -> NDArray[np.float64]:
-    known = np.isfinite(wind_m_s).all(axis=1, keepdims=True)
+    known = np.isfinite(wind_m_s[:, :1] + wind_m_s[:, 1:])
     if not known.any():
         return wind_m_s
     window = max(window, 1)
