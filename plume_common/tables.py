@@ -13,6 +13,7 @@ from plume_common.errors import InputError
 
 MAX_COLUMNS = 2000
 SEARCHED_LINES = 200
+COMMENT_START = r"#(?![A-Z/0]+[!?]|N/A)"  # #REF! is a cell
 _SPACES = r"\s+"
 _SEPARATORS = (";", "\t", "|", ",", _SPACES)
 #: Also with a hemisphere's letter, or a date or clock time.
@@ -105,10 +106,10 @@ def find_table(text: str, score: Callable[[list[str]], int], fewest_columns: int
 
 def _splits(line: str) -> Iterator[tuple[str, list[str]]]:
     for separator in _SEPARATORS:
-        if (separator in line or separator == _SPACES) and len(
-            cells := _split(line, separator)
-        ) <= MAX_COLUMNS:
-            yield separator, cells
+        if separator in line or separator == _SPACES:
+            cells = _split(line, separator)
+            if len(cells) <= MAX_COLUMNS:
+                yield separator, cells
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -122,11 +123,7 @@ def _row_separator(line: str, fewest_numbers: int) -> str:
     """Empty unless the line holds that many numbers and is neither comment nor prose."""
     for separator, cells in _splits(line):
         is_prose = separator == _SPACES and not all(map(_NOT_A_NAME.match, cells[:3]))
-        if (
-            _numbers_in(cells) >= fewest_numbers
-            and not is_prose
-            and not re.match(r"#(?![A-Z/0]+[!?]|N/A)", line)
-        ):
+        if _numbers_in(cells) >= fewest_numbers and not is_prose and not re.match(COMMENT_START, line):
             return separator
     return ""
 

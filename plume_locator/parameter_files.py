@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from plume_common.errors import InputError, cure_for_unknown
+from plume_common.errors import InputError, cure_for_unknown, naming
 from plume_common.settings import Definition, Settings, definitions
 
 _KEY = "ros__parameters"
@@ -40,10 +40,9 @@ def checked_parameters(
         node: {item.name: item for group in groups[node] for item in definitions(group)} for node in groups
     }
     for path in paths:
-        try:
-            _check_sections(_read(path), namespace, known)
-        except _Unusable as error:
-            raise InputError(f"{path}: {error}") from None
+        sections = _read(path)
+        with naming(path):
+            _check_sections(sections, namespace, known)
     return {
         node: {
             name: value
@@ -62,10 +61,6 @@ def parse_numbers(name: str, text: str) -> list[float]:
         raise InputError(f"{name} is {text!r}; give numbers, as in {name}:=[-1,-3,0,7,3,2.5]") from None
 
 
-class _Unusable(Exception):
-    """What is wrong in a file, without the file's name."""
-
-
 def _reaches(heading: str, namespace: str, node: str) -> bool:
     full_name = "/" + "/".join(filter(None, [*namespace.split("/"), node]))
     return heading == f"/{node}" or fnmatchcase(full_name, heading.replace("**/", "*"))
@@ -79,7 +74,7 @@ def _check_sections(
         place, _, pattern = heading.rpartition("/")
         if not any(fnmatchcase(node, pattern) for node in _NODES):
             cure = cure_for_unknown(pattern, _NODES, "keep other packages' in a file of their own")
-            raise _Unusable(f"the section {heading} names none of our nodes; {cure}")
+            raise InputError(f"the section {heading} names none of our nodes; {cure}")
         if not any(_reaches(heading, namespace, node) for node in _NODES):
             for_others.append(heading)
         elif place.strip("/*"):
@@ -89,7 +84,7 @@ def _check_sections(
             if reached and not str(name).startswith(_EVERY_NODE_HAS):
                 _check_value(heading, str(name), value, {key: own[key] for own in reached for key in own})
     if for_others and not for_this_robot:  # one file may serve several robots
-        raise _Unusable(
+        raise InputError(
             f"the section {for_others[0]} is not for the namespace /{namespace.strip('/')}; "
             "head it /**/NODE, or give this robot a section too"
         )
@@ -97,9 +92,9 @@ def _check_sections(
 
 def _check_value(heading: str, name: str, value: Any, known: Mapping[str, Definition]) -> None:
     if name not in known:
-        raise _Unusable(f"{heading} has no parameter {name}; {cure_for_unknown(name, known)}")
+        raise InputError(f"{heading} has no parameter {name}; {cure_for_unknown(name, known)}")
     if value in (None, []) and known[name].default not in ((), ""):  # ROS cannot pass these on
-        raise _Unusable(f"{name} is empty; set it to {known[name].allowed}")
+        raise InputError(f"{name} is empty; set it to {known[name].allowed}")
 
 
 class _Loader(yaml.SafeLoader):
@@ -109,7 +104,7 @@ class _Loader(yaml.SafeLoader):
         mapping, seen = super().compose_mapping_node(anchor), []
         for key, _ in mapping.value:
             if key.value in seen:
-                raise _Unusable(f"{key.value} is repeated on line {key.start_mark.line + 1}; join the two")
+                raise InputError(f"{key.value} is repeated on line {key.start_mark.line + 1}; join the two")
             seen.append(key.value)
         return mapping
 
@@ -117,19 +112,18 @@ class _Loader(yaml.SafeLoader):
 def _read(name: str | Path) -> list[tuple[str, dict[str, Any]]]:
     path = Path(name).expanduser()
     try:
-        return list(_sections(yaml.load(path.read_bytes(), _Loader) or {}, ""))
+        with naming(path):
+            return list(_sections(yaml.load(path.read_bytes(), _Loader) or {}, ""))
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}); correct the config argument") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
-    except _Unusable as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _sections(tree: Any, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     if not isinstance(tree, dict):
         stray = name.rpartition("/")[2] or "its text"
-        raise _Unusable(f"{stray} is not under a node's {_KEY}; lay it out as robot.yaml is")
+        raise InputError(f"{stray} is not under a node's {_KEY}; lay it out as robot.yaml is")
     for key, branch in tree.items():
         if key == _KEY and name and isinstance(branch, dict | None):
             yield name, branch or {}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from plume_common.errors import InputError
+from plume_common.errors import InputError, naming
 from plume_locator.core.stream import Wind
 from plume_locator.recording.recording import Recording
 from plume_locator.recording.settings import RecordingSettings
@@ -27,10 +27,8 @@ def load_recording(
         if not one.exists():
             raise InputError(f"{one} does not exist; give a table, a mission log or a bag")
     paths = list({one.resolve(): one for one in paths}.values())
-    try:
+    with naming(", ".join(map(str, paths))):
         recording = _read(paths, settings)
-    except InputError as error:
-        raise InputError(f"{', '.join(map(str, paths))}: {error}") from None
     if settings.use_wind:
         return recording
     stream = [item for item in recording.stream if not isinstance(item, Wind)]

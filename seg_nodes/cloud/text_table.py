@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from plume_common.errors import InputError
-from plume_common.tables import SEARCHED_LINES, find_table
+from plume_common.tables import COMMENT_START, SEARCHED_LINES, find_table
 from seg_nodes.cloud.sampling import check_point_count
 
 _AXIS_NAME = re.compile(r"(?:.*[._ ])?([xyz])(?:[\W_]+(\w+))?\W*", re.IGNORECASE)
-_EMPTY_ROW_OR_COMMENT = re.compile(r'\n(?:[ \t,;"]*|#(?![A-Z/0]+[!?]|N/A).*)(?=\n)')  # #REF! is a cell
+_EMPTY_ROW_OR_COMMENT = re.compile(rf'\n(?:[ \t,;"]*|{COMMENT_START}.*)(?=\n)')
 _SCAN_SIZE = re.compile(r"\n[ \t]*\d+[ \t]*(?=\n)")
 
 
@@ -61,11 +61,8 @@ def _has_decimal_points(column: pd.Series) -> bool:
 
 
 def _numbers(column: pd.Series, axis: str, decimal_comma: bool) -> np.ndarray:
-    if column.dtype.kind in "fiu":
-        return column.to_numpy(float)
-    numbers = pd.to_numeric(
-        column.replace(",", ".", regex=True) if decimal_comma else column, errors="coerce"
-    )
+    with_points = column.replace(",", ".", regex=True) if decimal_comma else column
+    numbers = pd.to_numeric(with_points, errors="coerce")
     wrong = np.flatnonzero(numbers.isna() & column.notna())
     if len(wrong):
         value = str(column.iloc[wrong[0]])[:40]

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from plume_common.errors import naming
 from seg_nodes.commands.shared import add_report_flags, check_destinations, print_json, steps
 
 
@@ -26,7 +27,6 @@ def run(arguments: argparse.Namespace) -> None:
 
     from seg_nodes.mesh.formats.files import check_output_name, read_mesh, write_segmentation
     from seg_nodes.mesh.labels import seg_numbers
-    from seg_nodes.mesh.polygons import naming
     from seg_nodes.mesh.segmenter import MeshSegmenter
 
     for path in arguments.output:

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plume_common.errors import InputError
-from seg_nodes.mesh.polygons import naming
+from plume_common.errors import InputError, naming
 
 MAX_PARTS = 100
 _FACE_NUMBERS = re.compile(r"[-\d\s,]*")

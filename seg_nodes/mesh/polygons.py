@@ -1,8 +1,6 @@
 """A mesh as the user gave it: checked, with its faces in their own order."""
 
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -127,12 +125,3 @@ def as_polygons(mesh: Any) -> Polygons:
     if not is_whole:
         raise InputError("the faces hold fractions or NaN; give (vertices, faces), with whole vertex indices")
     return Polygons(vertices, corners.astype(np.int64), sizes)
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Say which mesh or file an `InputError` is about."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None

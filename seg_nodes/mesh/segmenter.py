@@ -10,12 +10,12 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from plume_common.errors import InputError
+from plume_common.errors import InputError, naming
 from seg_nodes.mesh.descriptors.sets import CURRENT_SET, describe
 from seg_nodes.mesh.labels import check_labels, number_parts
 from seg_nodes.mesh.model import Model, load_model, save_model
 from seg_nodes.mesh.patches import build_patches
-from seg_nodes.mesh.polygons import as_polygons, naming
+from seg_nodes.mesh.polygons import as_polygons
 from seg_nodes.mesh.settings import TrainSettings
 from seg_nodes.mesh.smoothing import Smoother
 from seg_nodes.mesh.surface import build_surface

@@ -1,4 +1,4 @@
-"""Turns a column's cells into numbers, however they were typed. Unreadable cells become NaN."""
+"""The numbers that pandas leaves as text: with a unit, grouped digits or a doubtful decimal mark."""
 
 import re
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ def find_decimal_mark(columns: Iterable[tuple[str, pd.Series]], settings: Record
         return "," if settings.decimal_mark == "comma" else "."
     marks, doubt = set(), ""
     for name, column in columns:
-        for line, cell in spread_sample(column, _SAMPLED_CELLS).items():
+        for line, cell in spread_sample(column, _SAMPLED_CELLS).drop_duplicates().items():
             if match := _NUMBER.fullmatch(plain(str(cell))):
                 marks.add(mark := _evident_mark(match[2]))
                 if not mark and "," in match[2]:
@@ -53,9 +53,7 @@ def _evident_mark(digits: str) -> str:
 
 
 def parse_numbers(column: pd.Series, decimal_mark: str) -> tuple[Numbers, str]:
-    """The numbers, and the unit typed beside them, if any. Mixed units come back joined by " and "."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy(dtype=float), ""
+    """The numbers, NaN if unreadable, and the unit typed beside them. Mixed units are joined by " and "."""
     codes, texts = pd.factorize(column.to_numpy(dtype=object))
     units: set[str] = set()
     numbers = [_number(str(text), decimal_mark, units) for text in texts]

@@ -1,5 +1,7 @@
 """A sheet's columns as numbers, each with the unit that it states."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -18,9 +20,7 @@ class Columns:
         """Only the `used` columns have a say in what the decimal mark is."""
         self.headers, self.cells, self.settings = sheet.headers, sheet.cells, settings
         self._parsed: dict[int, tuple[Numbers, str]] = {}
-        texts = [n for n in sheet.cells if n in used and not pd.api.types.is_numeric_dtype(sheet.cells[n])]
-        witnesses = ((header.name, self.cells[n]) for n, header in enumerate(self.headers) if n in used)
-        self._decimal_mark = find_decimal_mark(witnesses, settings) if texts else "."
+        self._used = used
 
     def name(self, number: int) -> str:
         return repr(self.headers[number].name)
@@ -42,17 +42,26 @@ class Columns:
     def check_readable(self, number: int, values: Numbers, kind: str) -> None:
         column = self.cells[number]
         failed = column[np.isnan(values)].dropna().astype(str)
-        failed = failed[failed.str.contains(r"\d") & ~failed.str.startswith("#")]
+        failed = failed[failed.str.match(r"(?s)(?!#).*\d")]
         if len(failed) > 2 and len(failed) > _MOST_UNREADABLE * column.count():
             cell, line = failed.iloc[0][:40], failed.index[0]
             raise InputError(f"{cell!r} in column {self.name(number)}, line {line}, is not {kind}")
 
+    @cached_property
+    def _decimal_mark(self) -> str:
+        witnesses = ((header.name, self.cells[n]) for n, header in enumerate(self.headers) if n in self._used)
+        return find_decimal_mark(witnesses, self.settings)
+
     def _parse(self, number: int) -> tuple[Numbers, str]:
         if number not in self._parsed:
-            values, unit = parse_numbers(self.cells[number], self._decimal_mark)
-            if " and " in unit:
-                raise InputError(f"column {self.name(number)} mixes the units {unit}; convert it to one")
-            self.check_readable(number, values, "a number; correct the column")
+            column = self.cells[number]
+            if pd.api.types.is_numeric_dtype(column):
+                values, unit = column.to_numpy(dtype=float), ""
+            else:
+                values, unit = parse_numbers(column, self._decimal_mark)
+                if " and " in unit:
+                    raise InputError(f"column {self.name(number)} mixes the units {unit}; convert it to one")
+                self.check_readable(number, values, "a number; correct the column")
             is_missing = ~np.isfinite(values) | np.isin(values, self.settings.missing_values)
             self._parsed[number] = np.where(is_missing, np.nan, values), unit or self.headers[number].unit
         return self._parsed[number]

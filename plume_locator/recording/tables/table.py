@@ -40,13 +40,12 @@ def read_tables(paths: Sequence[Path], settings: RecordingSettings) -> Recording
     readings = _readings(rows, bool(names))
     if table.response != AUTO:
         readings = rising(readings, table.response)
-    readings = readings.select(_usable(readings, rows, paths, notes))
+    readings = _usable(readings, rows, paths, notes)
     if table.names_are_cells:
         readings, names = _with_named_sensors(readings, names, table.has_z, settings, notes)
     if readings.t_s is not None and np.ptp(readings.t_s) == 0:
-        notes += ["ignored the time, which never changes; --time-column chooses another"] * (
-            len(readings) > 1
-        )
+        if len(readings) > 1:
+            notes.append("ignored the time, which never changes; --time-column chooses another")
         readings = replace(readings, t_s=None)
     if readings.t_s is not None:
         readings = _in_time_order(readings, notes)
@@ -173,10 +172,8 @@ def _numbered_from_the_floor_up(readings: Readings, names: list[str]) -> tuple[R
     return replace(readings, sensor=sensor).select(rows), [names[number] for number in order if names]
 
 
-def _usable(
-    readings: Readings, rows: pd.DataFrame, paths: Sequence[Path], notes: list[str]
-) -> NDArray[np.bool_]:
-    """Which readings to keep. The others are counted in `notes`, by cause."""
+def _usable(readings: Readings, rows: pd.DataFrame, paths: Sequence[Path], notes: list[str]) -> Readings:
+    """The others are counted in `notes`, by cause."""
     faults = {
         "more cells than the header": rows["overlong"].to_numpy(),
         "a position far from all others": rows["stray"].to_numpy() & np.isnan(readings.position_m[:, 0]),
@@ -189,15 +186,15 @@ def _usable(
     left_out = []
     for cause, faulty in faults.items():
         if (lost := usable & faulty).any():
-            amount = counted(
-                int(lost.sum()), "reading" if rows["line"].iloc[:2].duplicated().any() else "row"
+            noun = "reading" if rows["line"].iloc[:2].duplicated().any() else "row"
+            left_out.append(
+                f"left out {counted(int(lost.sum()), noun)} with {cause} ({_lines(rows[lost], paths)})"
             )
-            left_out.append(f"left out {amount} with {cause} ({_lines(rows[lost], paths)})")
             usable &= ~lost
     if not usable.any():
         raise InputError(f"has no usable row: {'; '.join(left_out)}; correct them")
     notes += left_out
-    return usable
+    return readings.select(usable) if left_out else readings
 
 
 def _lines(rows: pd.DataFrame, paths: Sequence[Path]) -> str:
@@ -213,8 +210,9 @@ def _in_time_order(readings: Readings, notes: list[str]) -> Readings:
     """Sorted, with time counted from the first reading, and the sensors told apart if the table does not."""
     assert readings.t_s is not None
     t_s = np.round(readings.t_s - readings.t_s.min(), 6)
-    order = np.argsort(t_s, kind="stable")
-    readings, t_s = readings.select(order), t_s[order]
+    if np.any(np.diff(t_s) < 0):
+        order = np.argsort(t_s, kind="stable")
+        readings, t_s = readings.select(order), t_s[order]
     sensor = infer_sensors(readings.position_m, t_s) if readings.sensor is None else readings.sensor
     spread_s = _spread_over_ticks(t_s, sensor)
     if spread_s is not t_s:
@@ -225,10 +223,11 @@ def _in_time_order(readings: Readings, notes: list[str]) -> Readings:
 
 
 def _spread_over_ticks(t_s: NDArray[np.float64], sensor: NDArray[np.int64] | None) -> NDArray[np.float64]:
-    """Ten readings a second stamped to the second would otherwise look instantaneous."""
-    keys = pd.DataFrame({"t_s": t_s, "sensor": 0 if sensor is None else sensor})
+    """Ten readings a second stamped to the second would otherwise look instantaneous. `t_s` is sorted."""
+    tick = np.cumsum(np.diff(t_s, prepend=t_s[0]) > 0)
+    keys = pd.Series(tick if sensor is None else tick * (sensor.max() + 1) + sensor)
     if keys.duplicated().mean() < 0.3:
         return t_s
-    ticks = keys.groupby(["t_s", "sensor"])["t_s"]
+    ticks = keys.groupby(keys)
     share = ticks.cumcount().to_numpy() / ticks.transform("size").to_numpy()
     return t_s + share * np.median(np.diff(np.unique(t_s)))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from plume_common.errors import InputError
+from plume_common.errors import InputError, naming
 from plume_common.files import written_whole
 from seg_nodes.mesh.formats.text import parse_obj, parse_off
 from seg_nodes.mesh.labels import format_part_lists, format_seg, seg_numbers
-from seg_nodes.mesh.polygons import Polygons, as_polygons, check_size, naming
+from seg_nodes.mesh.polygons import Polygons, as_polygons, check_size
 from seg_nodes.mesh.segmenter import MeshSegmentation
 from seg_nodes.palette import label_colours
 from seg_nodes.ply import colour_columns, format_ply, parse_ply, vertices_of
