@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
 from plume_common.errors import InputError
@@ -26,8 +26,13 @@ def run_commands(
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     arguments = parser.parse_args(argv)
+    return exit_code(program, lambda: arguments.run(arguments))
+
+
+def exit_code(program: str, run: Callable[[], int | None]) -> int:
+    """Bad input and Ctrl-C end `run` with one line."""
     try:
-        return arguments.run(arguments) or 0
+        return run() or 0
     except (InputError, OSError) as error:
         print(f"{program}: {error}", file=sys.stderr)
         return EXIT_BAD_INPUT

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from plume_common.cli import EXIT_BAD_INPUT, EXIT_INTERRUPTED
+from plume_common.cli import exit_code
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags, setting
 from plume_locator.commands.output import print_result
@@ -55,19 +55,14 @@ def main() -> int:
     arguments = parser.parse_args()
     if vars(arguments).get("world") in OPEN_ROOM_WORLDS:
         vars(arguments).setdefault("site", "room")
-    try:
-        settings = from_flags(arguments, DemoSettings)
-        missing = [name for name in ("rclpy", "plume_interfaces") if not _is_installed(name)]
-        if missing:
-            return _run_without_ros(missing[0], settings, arguments.report)
-        with tempfile.TemporaryDirectory(prefix="plume_demo_") as folder:
-            run(replace(settings, port=f"{folder}/port"), Path(folder), arguments.report)
-    except (InputError, OSError) as error:
-        print(f"demo: {error}", file=sys.stderr)
-        return EXIT_BAD_INPUT
-    except KeyboardInterrupt:
-        print("\ndemo: interrupted", file=sys.stderr)
-        return EXIT_INTERRUPTED
+    return exit_code("demo", lambda: _run_as_installed(from_flags(arguments, DemoSettings), arguments.report))
+
+
+def _run_as_installed(settings: DemoSettings, report: Path) -> int:
+    if missing := [name for name in ("rclpy", "plume_interfaces") if not _is_installed(name)]:
+        return _run_without_ros(missing[0], settings, report)
+    with tempfile.TemporaryDirectory(prefix="plume_demo_") as folder:
+        run(replace(settings, port=f"{folder}/port"), Path(folder), report)
     return 0
 
 

@@ -2,7 +2,6 @@
 
 Points arrive as `blocks`, shaped (block, feature, BLOCK). Every inner loop then runs along BLOCK adjacent
 numbers, which the compiler vectorises, and a block's distances never leave the processor's nearest cache.
-Numba notices edits only in a cached function's own file, so everything these loops call is here too.
 """
 
 import math

@@ -2,16 +2,18 @@
 
 import array
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, PoseStamped
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
+from plume_interfaces.msg import Samples
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.stream import Reading, Wind
 from plume_locator.placing.geometry import IDENTITY, Transform
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -38,13 +40,35 @@ def point(position_m: Iterable[float]) -> Point:
     return Point(x=x, y=y, z=z)
 
 
+def header_at(t_s: float, frame: str) -> Header:
+    return Header(stamp=stamp(t_s), frame_id=frame)
+
+
+def pose_message(pose: Transform) -> Pose:
+    x, y, z, w = map(float, pose.rotation)
+    return Pose(position=point(pose.position), orientation=Quaternion(x=x, y=y, z=z, w=w))
+
+
 def pose_stamped(t_s: float, frame: str, pose: Transform) -> PoseStamped:
-    message = PoseStamped()
-    message.header.stamp, message.header.frame_id = stamp(t_s), frame
-    position, turn = message.pose.position, message.pose.orientation
-    position.x, position.y, position.z = map(float, pose.position)
-    turn.x, turn.y, turn.z, turn.w = map(float, pose.rotation)
-    return message
+    return PoseStamped(header=header_at(t_s, frame), pose=pose_message(pose))
+
+
+def wind_message(frame: str, wind: Wind) -> Vector3Stamped:
+    u, v = map(float, wind.velocity_m_s)
+    return Vector3Stamped(header=header_at(wind.t_s, frame), vector=Vector3(x=u, y=v))
+
+
+def samples_message(frame: str, readings: Sequence[Reading], robot_m: Iterable[float]) -> Samples:
+    """The readings share one time."""
+    times_s, positions_m, ppm, sensors, saturated = zip(*readings, strict=True)
+    return Samples(
+        header=header_at(times_s[0], frame),
+        sensor=sensors,
+        position=[point(position_m) for position_m in positions_m],
+        ppm=ppm,
+        saturated=list(saturated),
+        robot=point(robot_m),
+    )
 
 
 def occupancy_grid(header: Header, plan: FloorPlan, placing: Transform = IDENTITY) -> OccupancyGrid:
@@ -52,5 +76,5 @@ def occupancy_grid(header: Header, plan: FloorPlan, placing: Transform = IDENTIT
     message = OccupancyGrid(header=header, data=array.array("b", plan.cells.tobytes()))
     message.info.height, message.info.width = plan.cells.shape
     message.info.resolution = float(plan.resolution_m)
-    message.info.origin = pose_stamped(0.0, "", placing @ Transform.planar(*plan.origin_m, 0.0)).pose
+    message.info.origin = pose_message(placing @ Transform.planar(*plan.origin_m, 0.0))
     return message

@@ -48,7 +48,6 @@ class FollowerNode(ManagedNode):
         self._pose_heard_s = self._status_heard_s = -math.inf
         self._wiring_problem = "starting"
         self._stops_to_send = _STOPS_SENT
-        self._reported_detail = ""
 
         self._velocity_type = TwistStamped if settings.stamped_velocity else Twist
         self._velocity = self.create_publisher(self._velocity_type, VELOCITY_TOPIC, 10)
@@ -161,13 +160,9 @@ class FollowerNode(ManagedNode):
         follower = self._follower
         self._health.values["state"] = follower.state
         stuck = follower.state in ("waiting", "halted")
-        detail = (
-            follower.detail if stuck and time.monotonic() - self._started_s > _PROBLEM_UNREMARKED_S else ""
-        )
-        if detail != self._reported_detail:
-            self._reported_detail = detail
-            self._health.report("state", None)
-            self._health.report("state", f"{follower.state}: {detail}" if detail else None)
+        is_settled = time.monotonic() - self._started_s > _PROBLEM_UNREMARKED_S
+        text = f"{follower.state}: {follower.detail}"
+        self._health.report_each("state", text if stuck and is_settled and follower.detail else None)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.subscription import Subscription
 
 from plume_locator.nodes.convert import BEST_EFFORT, optional_type
+from plume_locator.nodes.wiring import now_s
 from plume_locator.placing.geometry import IDENTITY, Transform, from_transform
 from plume_locator.placing.transform_tree import TransformTree
 
@@ -50,23 +51,19 @@ class Frames:
         return fixed
 
     def _add(self, message: Any, *, static: bool) -> None:
-        now_s = self._now_s()
+        heard_s = now_s(self._node)
         self._tree.add_message(message, static=static)
         for link in message.transforms:
             if static:
                 self._heard_s.pop(link.child_frame_id, None)
             elif from_transform(link.transform).is_valid:
-                self._heard_s[link.child_frame_id] = now_s
+                self._heard_s[link.child_frame_id] = heard_s
 
     def _cut_stale_links(self) -> None:
-        now_s = self._now_s()
         for child, heard_s in list(self._heard_s.items()):
-            if abs(now_s - heard_s) > STALE_AFTER_S:
+            if abs(now_s(self._node) - heard_s) > STALE_AFTER_S:
                 del self._heard_s[child]
                 self._tree.add(child, child, None, IDENTITY)  # its own parent, so it leads nowhere
-
-    def _now_s(self) -> float:
-        return self._node.get_clock().now().nanoseconds * 1e-9
 
 
 def lookup_on_demand(node: Node) -> Lookup:

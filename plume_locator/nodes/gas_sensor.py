@@ -6,7 +6,6 @@ from collections import deque
 from dataclasses import asdict
 
 from plume_interfaces.msg import Gas, SearchStatus
-from std_srvs.srv import Trigger
 
 from plume_common.errors import InputError
 from plume_common.files import expand_path
@@ -15,8 +14,9 @@ from plume_locator.board import calibration
 from plume_locator.board.serial_link import SerialLink
 from plume_locator.board.settings import GasSensorSettings
 from plume_locator.board.stream import GasReading, GasStream
-from plume_locator.nodes.convert import LATCHED, stamp
+from plume_locator.nodes.convert import LATCHED, header_at
 from plume_locator.nodes.health import ERROR, Health
+from plume_locator.nodes.wiring import now_s, serve_trigger
 
 _RETRY_S = 0.25
 _PATIENCE_S = 5.0
@@ -35,14 +35,13 @@ class GasSensorNode(ManagedNode):
         self._stream = GasStream(self._settings, stored)
         self._recent: deque[GasReading] = deque(maxlen=_MOST_KEPT)
         self._port: str | None = None  # while it is open
-        self._port_problem: str | None = None
         self._heard_s = time.monotonic()
         self._layout = ""
         self._search_state = ""
 
         self._gas = self.create_publisher(Gas, "gas", 100)
         self._health = Health(self, self._refresh_health)
-        self.create_service(Trigger, "calibrate", self._on_calibrate)
+        serve_trigger(self, "calibrate", self._calibrate)
         self.create_subscription(SearchStatus, "status", self._on_status, LATCHED)
 
         # A thread waits on the port; everything else happens in the executor.
@@ -83,28 +82,22 @@ class GasSensorNode(ManagedNode):
             if isinstance(item, SerialLink):
                 self._port, self._heard_s = item.port, time.monotonic()
                 self._stream.connect()
-                self._report_port(None)
+                self._health.report("port", None)
                 self.get_logger().info(f"opened {item.port}")
             else:
                 self._port = None
-                self._report_port(f"{item} (waiting for it)")
+                self._health.report_each("port", f"{item} (waiting for it)", ERROR)
         self._publish(data)
 
-    def _report_port(self, problem: str | None) -> None:
-        if problem != self._port_problem:
-            self._port_problem = problem
-            self._health.report("port", None)  # so that a new cause is logged too
-            self._health.report("port", problem, ERROR)
-
     def _publish(self, data: bytes) -> None:
-        for reading in self._stream.feed(data, self.get_clock().now().nanoseconds * 1e-9):
+        for reading in self._stream.feed(data, now_s(self)):
             message = Gas(
+                header=header_at(reading.t_s, ""),
                 raw=reading.raw,
                 ppm=reading.ppm,
                 saturated=list(reading.saturated),
                 warming_up=reading.warming_up,
             )
-            message.header.stamp = stamp(reading.t_s)
             self._gas.publish(message)
             self._heard_s = time.monotonic()
             if self._recent and not (
@@ -121,13 +114,6 @@ class GasSensorNode(ManagedNode):
     def _on_status(self, message: SearchStatus) -> None:
         self._search_state = message.state
 
-    def _on_calibrate(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        try:
-            response.message, response.success = self._calibrate(), True
-        except InputError as error:
-            response.message = str(error)
-        return response
-
     def _calibrate(self) -> str:
         """Take the last few seconds as clean air."""
         if self._search_state in ("running", "paused") and self.count_publishers("status"):
@@ -138,10 +124,10 @@ class GasSensorNode(ManagedNode):
             raise InputError("the sensors are still warming up; try again in a minute")
         shares = [reading.share for reading in self._recent if not reading.warming_up]
         measured = calibration.with_clean_air(self._stream.calibration, shares)
-        if self._calibration_path:
-            calibration.save_calibration(self._calibration_path, measured)
+        if path := self._calibration_path:
+            calibration.save_calibration(path, measured)
         self._stream.calibration = measured
-        kept = f"saved to {self._calibration_path}" if self._calibration_path else "not saved"
+        kept = f"saved to {path}" if path else "not saved"
         return f"{calibration.describe_clean_air(measured, self._settings.full_scale_counts)}; {kept}"
 
     def _refresh_health(self) -> None:

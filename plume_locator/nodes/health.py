@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -11,17 +10,6 @@ from plume_locator.nodes.wiring import wall_timer
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _PERIOD_S = 1.0
-
-
-@dataclass
-class _Watch:
-    topic: str
-    cure: str
-    patience_s: float
-    heard_s: float = field(default_factory=time.monotonic)
-
-    def hear(self) -> None:
-        self.heard_s = time.monotonic()
 
 
 class Health:
@@ -33,7 +21,8 @@ class Health:
         self._node = node
         self._refresh = refresh
         self._problems: dict[str, tuple[bytes, str]] = {}
-        self._watches: list[_Watch] = []
+        self._silences: dict[str, str] = {}  # what to say of each watched topic
+        self._due_s: dict[str, float] = {}
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         wall_timer(node, _PERIOD_S, self._publish)
         self._clock_due_s = time.monotonic() + 10
@@ -51,16 +40,27 @@ class Health:
                 self._node.get_logger().warning(text)
         self._problems[key] = (level, text)
 
+    def report_each(self, key: str, text: str | None, level: bytes = WARN) -> None:
+        """As `report`, but a new text is logged too."""
+        if self._problems.get(key) != (level, text):
+            self.report(key, None)
+            self.report(key, text, level)
+
     def watch(self, topic: str, cure: str, patience_s: float = 5.0) -> Callable[[], None]:
         """Report the topic whenever it is silent. Call the result for each message."""
-        self._watches.append(_Watch(self._node.resolve_topic_name(topic), cure, patience_s))
-        return self._watches[-1].hear
+        topic = self._node.resolve_topic_name(topic)
+        self._silences[topic] = f"nothing on {topic} for {patience_s:g} s; {cure}"
+
+        def hear() -> None:
+            self._due_s[topic] = time.monotonic() + patience_s
+
+        hear()
+        return hear
 
     def _check_silences(self) -> None:
         now_s = time.monotonic()
-        for watch in self._watches:
-            text = f"nothing on {watch.topic} for {watch.patience_s:g} s; {watch.cure}"
-            self.report(watch.topic, text if now_s - watch.heard_s > watch.patience_s else None, ERROR)
+        for topic, text in self._silences.items():
+            self.report(topic, text if now_s > self._due_s[topic] else None, ERROR)
         no_clock = now_s > self._clock_due_s and self._node.get_clock().now().nanoseconds == 0
         text = "use_sim_time is true but /clock is silent; start the simulator or bag, or set it to false"
         self.report("/clock", text if no_clock else None, ERROR)

@@ -5,16 +5,22 @@ import time
 from geometry_msgs.msg import Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
 from plume_interfaces.msg import Samples, SearchStatus
-from rclpy.clock import Clock, ClockType
-from std_msgs.msg import Header
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.stream import stream_from
-from plume_locator.nodes.convert import LATCHED, occupancy_grid, point, stamp
+from plume_locator.nodes.convert import (
+    LATCHED,
+    header_at,
+    occupancy_grid,
+    point,
+    samples_message,
+    wind_message,
+)
+from plume_locator.nodes.wiring import wall_timer
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.playback import Batch, Playback
+from plume_locator.recording.playback import Playback
 from plume_locator.recording.settings import ReplaySettings
 
 _TICK_S = 0.02
@@ -42,10 +48,10 @@ class ReplayNode(ManagedNode):
             recorded = self.create_publisher(SearchStatus, "recorded_status", LATCHED)
             recorded.publish(SearchStatus(bounds_min=low, bounds_max=high))
         if recording.plan:
-            plan = occupancy_grid(self._header(0.0), recording.plan)
+            plan = occupancy_grid(header_at(0.0, self._frame_id), recording.plan)
             self.create_publisher(OccupancyGrid, "recorded_plan", LATCHED).publish(plan)
         self.create_subscription(SearchStatus, "status", self._on_status, LATCHED)
-        self.create_timer(_TICK_S, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        wall_timer(self, _TICK_S, self._tick)
 
     def _on_status(self, status: SearchStatus) -> None:
         self._status, self._status_heard_s = status, time.monotonic()
@@ -60,31 +66,14 @@ class ReplayNode(ManagedNode):
             return
         self.get_logger().info(f"replaying {self._settings.recording}", once=True)
         taken_s = seconds(self._status.last_sample)
-        for batch in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
-            self._publish(batch)
+        for winds, readings in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
+            for wind in winds:
+                self._wind.publish(wind_message(self._frame_id, wind))
+            self._samples.publish(samples_message(self._frame_id, readings, (*readings[0].position_m[:2], 0)))
         if self._playback.is_over(taken_s):
             self.get_logger().info("the locator has the whole recording", once=True)
             if self._settings.loop:
                 self._playback.rewind()
-
-    def _publish(self, batch: Batch) -> None:
-        for t_s, velocity_m_s in batch.winds:
-            wind = Vector3Stamped(header=self._header(t_s))
-            wind.vector.x, wind.vector.y = map(float, velocity_m_s)
-            self._wind.publish(wind)
-        times_s, positions_m, ppm, sensors, saturated = zip(*batch.readings, strict=True)
-        samples = Samples(
-            header=self._header(times_s[0]),
-            sensor=sensors,
-            position=[point(position_m) for position_m in positions_m],
-            ppm=ppm,
-            saturated=list(saturated),
-            robot=point((*positions_m[0][:2], 0.0)),
-        )
-        self._samples.publish(samples)
-
-    def _header(self, t_s: float) -> Header:
-        return Header(stamp=stamp(t_s), frame_id=self._frame_id)
 
 
 def main() -> None:

@@ -7,23 +7,29 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, Vector3, Vector3Stamped
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
 from nav_msgs.msg import Odometry
 from plume_interfaces.msg import Gas, Samples
-from std_msgs.msg import Header
 
 from plume_common.errors import InputError
 from plume_common.files import expand_path
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.stream import Wind
-from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, optional_type, point, pose_stamped, stamp
+from plume_locator.nodes.convert import (
+    BEST_EFFORT,
+    LATCHED,
+    optional_type,
+    pose_stamped,
+    samples_message,
+    wind_message,
+)
 from plume_locator.nodes.frames import Frames
 from plume_locator.nodes.health import ERROR, Health
-from plume_locator.nodes.wiring import wall_timer
+from plume_locator.nodes.wiring import now_s, wall_timer
 from plume_locator.placing import odometry_memory
 from plume_locator.placing.geometry import Transform, from_pose, seconds
 from plume_locator.placing.odometry import Fix
-from plume_locator.placing.pairing import Sample, Sampler
+from plume_locator.placing.pairing import Sampler
 from plume_locator.placing.settings import SamplerSettings
 from plume_locator.recording import messages
 
@@ -100,7 +106,7 @@ class SamplerNode(ManagedNode):
     def _time_s(self, message: Any) -> float:
         """The message's stamp, or the present if it has none."""
         stamp_s = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
-        return stamp_s or self.get_clock().now().nanoseconds * 1e-9
+        return stamp_s or now_s(self)
 
     def _on_odometry(self, message: Odometry) -> None:
         self._heard_odometry()
@@ -147,12 +153,10 @@ class SamplerNode(ManagedNode):
 
     def _publish_ready(self) -> None:
         for ready in self._sampler.pop_ready():
-            header = Header(stamp=stamp(ready.t_s), frame_id=self._sampler.frame)
             if isinstance(ready, Wind):
-                u, v = ready.velocity_m_s
-                self._wind.publish(Vector3Stamped(header=header, vector=Vector3(x=u, y=v)))
+                self._wind.publish(wind_message(self._sampler.frame, ready))
             else:
-                self._samples.publish(_samples_message(header, ready))
+                self._samples.publish(samples_message(self._sampler.frame, *ready))
 
     def _remember(self, *, closing: bool = False) -> None:
         try:
@@ -183,17 +187,6 @@ class SamplerNode(ManagedNode):
             "give every node the same use_sim_time, and synchronise the computers' clocks"
         )
         report("clocks", text if apart else None, ERROR)
-
-
-def _samples_message(header: Header, sample: Sample) -> Samples:
-    return Samples(
-        header=header,
-        sensor=sample.sensor,
-        position=[point(position_m) for position_m in sample.position_m],
-        ppm=sample.ppm,
-        saturated=list(sample.saturated),
-        robot=point(sample.robot_m),
-    )
 
 
 def main() -> None:

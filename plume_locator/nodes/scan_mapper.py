@@ -7,13 +7,12 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from numpy.typing import ArrayLike, NDArray
 from rclpy.node import Node
-from std_msgs.msg import Header
 
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.mapping import SeenMap
 from plume_locator.core.site import Site
-from plume_locator.nodes.convert import LATCHED, occupancy_grid, stamp
+from plume_locator.nodes.convert import LATCHED, header_at, occupancy_grid
 
 _PERIOD_S = 0.55  # every third scan at 5 Hz
 
@@ -47,4 +46,4 @@ class ScanMapper:
         plan = self._seen.plan()
         if not np.array_equal(plan.cells, self._sent_cells):
             self._sent_cells = plan.cells
-            self._publisher.publish(occupancy_grid(Header(stamp=stamp(t_s), frame_id=frame), plan))
+            self._publisher.publish(occupancy_grid(header_at(t_s, frame), plan))

@@ -10,10 +10,10 @@ from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.node import Node
 from rclpy.task import Future
-from std_srvs.srv import Trigger
 
 from plume_common.errors import InputError
 from plume_locator.mission.supervisor import Supervisor
+from plume_locator.nodes.wiring import serve_trigger
 
 
 class SearchControls:
@@ -24,7 +24,7 @@ class SearchControls:
         self._goal: ServerGoalHandle | None = None
         self._last_status: Future | None = None
         for order in (supervisor.start, supervisor.pause, supervisor.resume, supervisor.stop):
-            node.create_service(Trigger, order.__name__, partial(self._serve, order))
+            serve_trigger(node, order.__name__, partial(self._obey, order))
         self._server = ActionServer(
             node,
             LocateSource,
@@ -43,18 +43,11 @@ class SearchControls:
         elif self._goal is not None:
             self._goal.publish_feedback(LocateSource.Feedback(search=status))
 
-    def _serve(
-        self, order: Callable[[], None], _: Trigger.Request, reply: Trigger.Response
-    ) -> Trigger.Response:
-        try:
-            order()
-        except InputError as error:
-            reply.message = str(error)
-            return reply
+    def _obey(self, order: Callable[[], None]) -> str:
+        order()
         self._on_change()
         progress = self._supervisor.progress
-        reply.success, reply.message = True, ": ".join(filter(None, (progress.state, progress.detail)))
-        return reply
+        return ": ".join(filter(None, (progress.state, progress.detail)))
 
     def _consider_goal(self, _: LocateSource.Goal) -> GoalResponse:
         try:

@@ -13,7 +13,7 @@ from std_msgs.msg import Empty
 
 from plume_locator.motion.hazards import EVENT_SIDES, Side
 from plume_locator.motion.steering import STOP, Command, Pose
-from plume_locator.nodes.convert import optional_type, stamp
+from plume_locator.nodes.convert import header_at, optional_type, pose_message
 from plume_locator.nodes.switches import EVENTS, KOBUKI_MESSAGES
 from plume_locator.placing.geometry import Transform
 from plume_locator.sim.furniture import BEAM_ANGLES_RAD, SCAN_LIMITS_M, SolidRobot
@@ -80,16 +80,14 @@ class SimulatedKobuki:
         self._tell_of_reset(Transform.planar(*self.robot.pose).inverse())
 
     def _odometry_message(self, t_s: float, pose: Pose) -> Odometry:
-        message = Odometry(child_frame_id=BASE_FRAME)
-        message.header.stamp, message.header.frame_id = stamp(t_s), FRAME
-        position, turn, twist = message.pose.pose.position, message.pose.pose.orientation, message.twist.twist
-        position.x, position.y = float(pose[0]), float(pose[1])
-        turn.z, turn.w = math.sin(pose[2] / 2), math.cos(pose[2] / 2)
+        message = Odometry(header=header_at(t_s, FRAME), child_frame_id=BASE_FRAME)
+        message.pose.pose, twist = pose_message(Transform.planar(*pose)), message.twist.twist
         twist.linear.x, twist.angular.z = float(self.robot.linear_m_s), float(self.robot.angular_rad_s)
         return message
 
     def _scan_message(self, t_s: float) -> LaserScan:
-        message = LaserScan(
+        return LaserScan(
+            header=header_at(t_s, BASE_FRAME),
             angle_min=float(BEAM_ANGLES_RAD[0]),
             angle_max=float(BEAM_ANGLES_RAD[-1]),
             angle_increment=float(BEAM_ANGLES_RAD[1] - BEAM_ANGLES_RAD[0]),
@@ -97,5 +95,3 @@ class SimulatedKobuki:
             range_max=SCAN_LIMITS_M[1],
             ranges=array.array("f", self.robot.scan().astype("float32").tobytes()),
         )
-        message.header.stamp, message.header.frame_id = stamp(t_s), BASE_FRAME
-        return message

@@ -15,8 +15,9 @@ from visualization_msgs.msg import MarkerArray
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.core.stream import Wind
 from plume_locator.motion.steering import Pose
-from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, occupancy_grid, stamp
+from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, occupancy_grid, stamp, wind_message
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import truth_marker
 from plume_locator.nodes.simulated_kobuki import BASE_FRAME, FRAME, SimulatedKobuki
@@ -110,9 +111,8 @@ class SimulatorNode(ManagedNode):
         if counts and self._settings.anemometer:
             wind_m_s = self._world.measure_wind_m_s()
             ahead_m_s, left_m_s, _ = Transform.planar(0, 0, -pose[2]).rotate((*wind_m_s, 0))
-            message = Vector3Stamped(header=Header(stamp=stamp(self._t_s), frame_id=BASE_FRAME))
-            message.vector.x, message.vector.y = float(ahead_m_s - speed_m_s), float(left_m_s)
-            self._anemometer.publish(message)
+            felt = Wind(self._t_s, (ahead_m_s - speed_m_s, left_m_s))
+            self._anemometer.publish(wind_message(BASE_FRAME, felt))
 
     def _on_peer(self, name: str, message: DriveStatus | Samples) -> None:
         self._pacer.reached(name, seconds(message.header.stamp), time.monotonic())

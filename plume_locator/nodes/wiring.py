@@ -8,7 +8,9 @@ from plume_interfaces.msg import SearchStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from std_srvs.srv import Trigger
 
+from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
 from plume_locator.recording.messages import xyz
 
@@ -17,9 +19,25 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 def bounds_of(status: SearchStatus) -> Bounds | None:
-    return (
-        None if status.bounds_min == status.bounds_max else (xyz(status.bounds_min), xyz(status.bounds_max))
-    )
+    low_m, high_m = xyz(status.bounds_min), xyz(status.bounds_max)
+    return None if low_m == high_m else (low_m, high_m)
+
+
+def now_s(node: Node) -> float:
+    return node.get_clock().now().nanoseconds * 1e-9
+
+
+def serve_trigger(node: Node, name: str, act: Callable[[], str]) -> None:
+    """The reply is what `act` returns, or the `InputError` with which it refuses."""
+
+    def answer(_: Trigger.Request, reply: Trigger.Response) -> Trigger.Response:
+        try:
+            reply.message, reply.success = act(), True
+        except InputError as error:
+            reply.message = str(error)
+        return reply
+
+    node.create_service(Trigger, name, answer)
 
 
 def wall_timer(node: Node, period_s: float, callback: Callable[[], None]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from plume_locator.core.stream import Wind
+from plume_locator.core.stream import Reading, Wind
 from plume_locator.placing.geometry import IDENTITY, Track, Transform, Vector
 from plume_locator.placing.odometry import ContinuousOdometry
 from plume_locator.placing.settings import SamplerSettings
@@ -23,13 +23,7 @@ _FIXED_FRAMES = ("map", "world")
 
 
 class Sample(NamedTuple):
-    """Readings taken at one time. The middle four hold one entry per sensor."""
-
-    t_s: float
-    sensor: tuple[int, ...]
-    position_m: tuple[Vector, ...]
-    ppm: tuple[float, ...]
-    saturated: tuple[bool, ...]
+    readings: list[Reading]  # taken at one time
     robot_m: Vector
 
 
@@ -157,9 +151,11 @@ class Sampler:
     def _place_gas(
         self, readings: list[tuple[int, float, bool]], frame: str, t_s: float, pose: Transform
     ) -> Sample:
-        sensors, ppm, saturated = zip(*readings, strict=True)
-        positions_m = tuple(pose.apply(self._mount_m(sensor, frame, t_s)) for sensor in sensors)
-        return Sample(t_s, sensors, positions_m, ppm, saturated, pose.position)
+        placed = [
+            Reading(t_s, pose.apply(self._mount_m(sensor, frame, t_s)), ppm, sensor, saturated)
+            for sensor, ppm, saturated in readings
+        ]
+        return Sample(placed, pose.position)
 
     def _mount_m(self, sensor: int, message_frame: str, t_s: float) -> Vector:
         frame = self._settings.sensor_frames[sensor] if self._settings.sensor_frames else message_frame

@@ -13,12 +13,9 @@ from plume_locator.search.wind import downwind_vector
 
 _NUMBERS = ("Float32", "Float64", *(f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)))
 NUMBER_KINDS = tuple(f"std_msgs/msg/{name}{array}" for name in _NUMBERS for array in ("", "MultiArray"))
-GAS_KINDS = (
-    "plume_interfaces/msg/Gas",
-    "olfaction_msgs/msg/GasSensor",
-    "olfaction_msgs/msg/GasSensorArray",
-    *NUMBER_KINDS,
-)
+GAS = "plume_interfaces/msg/Gas"
+GAS_SENSOR, GAS_SENSOR_ARRAY = "olfaction_msgs/msg/GasSensor", "olfaction_msgs/msg/GasSensorArray"
+GAS_KINDS = (GAS, GAS_SENSOR, GAS_SENSOR_ARRAY, *NUMBER_KINDS)
 _MOVING_M_S = 0.02
 
 

@@ -36,9 +36,8 @@ def gas_sensor_ppm(message: Any) -> tuple[float, bool]:
     if message.raw_units == _VOLT:
         clean_share = clean_air / _SUPPLY_V if clean_air > 0 else mq3.TYPICAL_CLEAN_AIR_SHARE
         resistance, clean_resistance = resistance_from_share([raw / _SUPPLY_V, clean_share])
-        return float(
-            mq3.ppm_from_resistance(resistance, clean_resistance)
-        ), raw >= SATURATED_SHARE * _SUPPLY_V
+        ppm = float(mq3.ppm_from_resistance(resistance, clean_resistance))
+        return ppm, raw >= SATURATED_SHARE * _SUPPLY_V
     raise InputError(
         f"a GasSensor message has raw_units {message.raw_units}; send volts (1), ppm (3), ppb (4) or ohms (5)"
     )

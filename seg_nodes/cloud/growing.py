@@ -41,7 +41,7 @@ def grow_patches(scan: Scan, level: Level, fits: LocalFits) -> tuple[np.ndarray,
         seeds = neighbours[:, 0]
         # Rounded, so that the order among exact fits is not left to rounding errors.
         order = np.lexsort((level.ranks[seeds], np.round(fits.residuals / scan.noise[seeds], 1)))
-        return _grow_all(scan, order, neighbours, fits.far_side, fits.normals, labels, surfaces, count)
+        return _grow_all(scan, order, neighbours, fits, labels, surfaces, count)
 
     count = grow_from(level.neighbours, fits, 0)
     # With the broad faces taken away, the points of a narrow one have only each other for neighbours.
@@ -59,8 +59,7 @@ def _grow_all(
     scan: Scan,
     order: np.ndarray,
     neighbours: np.ndarray,
-    far_side: np.ndarray,
-    seed_normals: np.ndarray,
+    fits: LocalFits,
     labels: np.ndarray,
     surfaces: np.ndarray,
     count: int,
@@ -74,12 +73,12 @@ def _grow_all(
         size = near = 0
         for k, j in enumerate(neighbours[s]):
             offset = minus(row(scan.points, j), row(scan.points, seed))
-            if not far_side[s, k] and dot(offset, offset) < (_SEED_REACH * scan.radii[seed]) ** 2:
+            if not fits.far_side[s, k] and dot(offset, offset) < (_SEED_REACH * scan.radii[seed]) ** 2:
                 members[size] = j
                 near, size = near + 1, size + (labels[j] < 0)
         if size < max(LEAST_POINTS, _SEED_FREE_SHARE * near):
             continue
-        if _fit_seed(scan, members[:size], row(seed_normals, s), normals, equations, trial):
+        if _fit_seed(scan, members[:size], row(fits.normals, s), normals, equations, trial):
             _grow(scan, members, size, normals, equations, trial, labels, count)
             for a in range(SURFACE_SIZE):
                 surfaces[count, a] = trial[a]

@@ -59,7 +59,7 @@ def fit_quadrics(points: np.ndarray, neighbours: np.ndarray) -> LocalFits:
     fits = LocalFits(
         normals, np.empty((count, 2)), np.empty(count), np.empty(count), np.zeros(neighbours.shape, bool)
     )
-    for_all_points(_fit_quadrics, count, points, neighbours, *fits)
+    for_all_points(_fit_quadrics, count, points, neighbours, fits)
     return fits
 
 
@@ -99,17 +99,8 @@ def _plane_normals(
 
 
 @compiled
-def _fit_quadrics(
-    start: int,
-    stop: int,
-    points: np.ndarray,
-    neighbours: np.ndarray,
-    normals: np.ndarray,
-    curvatures: np.ndarray,
-    residuals: np.ndarray,
-    radii: np.ndarray,
-    far_side: np.ndarray,
-) -> None:
+def _fit_quadrics(start: int, stop: int, points: np.ndarray, neighbours: np.ndarray, fits: LocalFits) -> None:
+    normals, curvatures, residuals, radii, far_side = fits
     count = neighbours.shape[1]
     terms, system = np.zeros((8, NEIGHBOURS)), np.empty((8, 8))
     moments, single, double = np.empty((8, 8)), np.empty(7), np.empty(7)

@@ -2,26 +2,18 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 
 from plume_common.settings import add_flags, from_flags
 from seg_nodes.cloud.settings import CloudSettings
-from seg_nodes.commands.shared import add_report_flags, check_destinations, print_json, steps
+from seg_nodes.commands.shared import add_file_flags, check_destinations, print_json, steps
 
 _INDICES = ("objective", "partition_coefficient", "partition_entropy", "xie_beni", "iterations")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="IN", help="A PCD, PLY, LAS, LAZ, OBJ, XYZ or CSV file.")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        required=True,
-        metavar="OUT",
-        help="A coloured, labelled .ply, .pcd or .csv.",
+    add_file_flags(
+        parser, "A PCD, PLY, LAS, LAZ, OBJ, XYZ or CSV file.", "A coloured, labelled .ply, .pcd or .csv."
     )
-    add_report_flags(parser)
     add_flags(parser, CloudSettings)
 
 

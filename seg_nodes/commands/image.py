@@ -2,19 +2,14 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 
 from plume_common.settings import add_flags, from_flags
-from seg_nodes.commands.shared import add_report_flags, check_destinations, print_json, steps
+from seg_nodes.commands.shared import add_file_flags, check_destinations, print_json, steps
 from seg_nodes.image.settings import ImageSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="IN", help="A PNG, JPEG, TIFF, BMP, PGM or .npy file.")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT", help="The labels, as .png, .tif or .npy."
-    )
-    add_report_flags(parser)
+    add_file_flags(parser, "A PNG, JPEG, TIFF, BMP, PGM or .npy file.", "The labels, as .png, .tif or .npy.")
     add_flags(parser, ImageSettings)
 
 

@@ -4,22 +4,13 @@ import argparse
 from pathlib import Path
 
 from plume_common.errors import naming
-from seg_nodes.commands.shared import add_report_flags, check_destinations, print_json, steps
+from seg_nodes.commands.shared import add_file_flags, check_destinations, print_json, steps
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", type=Path, metavar="IN", help="An OFF, OBJ, PLY or STL file.")
+    outputs = "A .seg (a number per face), a coloured .ply, or a .txt (faces by part). May be repeated."
+    add_file_flags(parser, "An OFF, OBJ, PLY or STL file.", outputs, action="append")
     parser.add_argument("-m", "--model", type=Path, required=True, help="A file made by plume-segment train.")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        action="append",
-        required=True,
-        metavar="OUT",
-        help="A .seg (a number per face), a coloured .ply, or a .txt (faces by part). May be repeated.",
-    )
-    add_report_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

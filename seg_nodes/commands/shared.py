@@ -11,7 +11,9 @@ from typing import Any
 from plume_common.errors import InputError
 
 
-def add_report_flags(parser: argparse.ArgumentParser) -> None:
+def add_file_flags(parser: argparse.ArgumentParser, in_help: str, out_help: str, **output: Any) -> None:
+    parser.add_argument("input", type=Path, metavar="IN", help=in_help)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=out_help, **output)
     parser.add_argument("--preview", type=Path, metavar="PICTURE.png", help="Also draw the result.")
     parser.add_argument("--json", action="store_true", help="Print the summary as one JSON object.")
 

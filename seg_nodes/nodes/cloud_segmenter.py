@@ -20,14 +20,6 @@ class CloudSegmenterNode(SegmenterNode):
     subject = "cloud"
     service_type = SegmentCloud
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._settings = self.declare_settings(CloudSettings)
-        self.start_serving()
-
-    def warm_up(self) -> None:
-        warm_up()
-
     def segment(self, request: SegmentCloud.Request, response: SegmentCloud.Response) -> str:
         given = {name: value for name in _REQUEST_OPTIONS if (value := getattr(request, name))}
         points = points_from_message(request.cloud)
@@ -43,4 +35,4 @@ class CloudSegmenterNode(SegmenterNode):
 
 
 def main() -> None:
-    run_node(CloudSegmenterNode)
+    run_node(lambda: CloudSegmenterNode(CloudSettings, warm_up))

@@ -17,14 +17,6 @@ class ImageSegmenterNode(SegmenterNode):
     subject = "image"
     service_type = SegmentImage
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._settings = self.declare_settings(ImageSettings)
-        self.start_serving()
-
-    def warm_up(self) -> None:
-        warm_up()
-
     def segment(self, request: SegmentImage.Request, response: SegmentImage.Response) -> str:
         settings = asdict(self._settings)
         settings["n_clusters"] = request.n_clusters or self._settings.n_clusters
@@ -42,4 +34,4 @@ class ImageSegmenterNode(SegmenterNode):
 
 
 def main() -> None:
-    run_node(ImageSegmenterNode)
+    run_node(lambda: ImageSegmenterNode(ImageSettings, warm_up))

@@ -20,17 +20,11 @@ class MeshSegmenterNode(SegmenterNode):
     subject = "mesh"
     service_type = SegmentMesh
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._settings = self.declare_settings(MeshServiceSettings)
+    def check_settings(self) -> None:
         if self._settings.default_model:
             self._load("")
         elif self._stream.stream:
             raise InputError("stream is on, but there is no model for it; set default_model")
-        self.start_serving()
-
-    def warm_up(self) -> None:
-        warm_up()
 
     def segment(self, request: SegmentMesh.Request, response: SegmentMesh.Response) -> str:
         result = self._load(request.model).segment(_arrays(request.mesh))
@@ -55,4 +49,4 @@ def _arrays(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    run_node(MeshSegmenterNode)
+    run_node(lambda: MeshSegmenterNode(MeshServiceSettings, warm_up))

@@ -3,12 +3,14 @@
 import time
 import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode
+from plume_common.settings import Settings
 from seg_nodes.nodes.settings import StreamSettings
 
 _WARNING_PERIOD_S = 5.0
@@ -17,20 +19,28 @@ _WARNING_PERIOD_S = 5.0
 class SegmenterNode(ManagedNode, ABC):
     """The node `<subject>_segmenter`, which serves `segment_<subject>`.
 
-    The request has a field `<subject>`, and the reply has `success` and `message`. A subclass declares
-    its settings and then calls `start_serving`.
+    The request has a field `<subject>`, and the reply has `success` and `message`.
     """
 
     subject: str
     service_type: Any
 
-    def __init__(self) -> None:
+    def __init__(self, settings_type: type[Settings], warm_up: Callable[[], None]) -> None:
+        """`warm_up` runs every compiled kernel once, so that the first request is as quick as the rest."""
         super().__init__(f"{self.subject}_segmenter")
         self._stream = self.declare_settings(StreamSettings)
+        self._settings: Any = self.declare_settings(settings_type)
+        self.check_settings()
+        self.check_parameter_names()  # before the slow part, and before any client can see the service
+        self.get_logger().info("warming up; the first start after an install compiles, and takes longer")
+        warm_up()
+        service = self.create_service(self.service_type, f"segment_{self.subject}", self._answer)
+        if self._stream.stream:
+            self._start_stream()
+        self.get_logger().info(f"serving {self.resolve_service_name(service.srv_name)}")
 
-    @abstractmethod
-    def warm_up(self) -> None:
-        """Run every compiled kernel once, so that the first request is as quick as the rest."""
+    def check_settings(self) -> None:
+        """Raise `InputError` if the node could not serve with these."""
 
     @abstractmethod
     def segment(self, request: Any, response: Any) -> str:
@@ -39,15 +49,6 @@ class SegmenterNode(ManagedNode, ABC):
     def stream_output(self, response: Any) -> Any:
         """The message that the stream publishes for a reply. It must accept an empty reply."""
         return response.labels
-
-    def start_serving(self) -> None:
-        self.check_parameter_names()  # before the slow part, and before any client can see the service
-        self.get_logger().info("warming up; the first start after an install compiles, and takes longer")
-        self.warm_up()
-        service = self.create_service(self.service_type, f"segment_{self.subject}", self._answer)
-        if self._stream.stream:
-            self._start_stream()
-        self.get_logger().info(f"serving {self.resolve_service_name(service.srv_name)}")
 
     def _start_stream(self) -> None:
         input_type = type(getattr(self.service_type.Request(), self.subject))

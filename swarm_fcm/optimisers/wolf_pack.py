@@ -35,9 +35,7 @@ def wolf_pack(swarm: Swarm) -> None:
             )
 
     for _ in swarm.rounds():
-        _until_new_leader(swarm, scout, _followers(swarm)[: swarm.size // 2])
-        _until_new_leader(swarm, rush, _followers(swarm))
-        _besiege(swarm)
+        _hunt(swarm, scout, rush)
         worst = _worst(swarm)
         swarm.replace(worst, swarm.low + width * rng.random((len(worst), len(width))))
 
@@ -66,9 +64,7 @@ def improved_wolf_pack(swarm: Swarm) -> None:
         swarm.keep_best_try(followers, np.array([rushed, interact(wolves)]))
 
     for _ in swarm.rounds():
-        _until_new_leader(swarm, scout, _followers(swarm)[: swarm.size // 2])
-        _until_new_leader(swarm, rush, _followers(swarm))
-        _besiege(swarm)
+        _hunt(swarm, scout, rush)
         shakes = rng.normal(0, _SHAKE, (_SHAKES, 1)) * _random_axes(swarm, _SHAKES) * swarm.width
         swarm.keep_best_try(swarm.costs.argmin(axis=0, keepdims=True), swarm.best + shakes)
         worst = _worst(swarm)
@@ -84,17 +80,20 @@ def good_point_steps(dimensions: int) -> np.ndarray:
     return 2 * np.cos(2 * np.pi * np.arange(1, dimensions + 1) / prime)
 
 
+def _hunt(swarm: Swarm, scout: Callable[[np.ndarray], None], rush: Callable[[np.ndarray], None]) -> None:
+    """The better half scouts, the leader calls the pack, and all lay siege."""
+    _until_new_leader(swarm, scout, _followers(swarm)[: swarm.size // 2])
+    _until_new_leader(swarm, rush, _followers(swarm))
+    wolves = swarm.positions
+    swarm.keep_better(wolves + swarm.rng.uniform(-1, 1, wolves.shape) * (swarm.best - wolves))
+
+
 def _until_new_leader(swarm: Swarm, act: Callable[[np.ndarray], None], members: np.ndarray) -> None:
     to_beat = swarm.best_cost
     for _ in range(_TRIES):
         act(members)
         if swarm.best_cost < to_beat:
             return
-
-
-def _besiege(swarm: Swarm) -> None:
-    wolves = swarm.positions
-    swarm.keep_better(wolves + swarm.rng.uniform(-1, 1, wolves.shape) * (swarm.best - wolves))
 
 
 def _random_axes(swarm: Swarm, count: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from plume_locator.board import mq3
 from plume_locator.recording.bags import file as kinds
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
+from plume_locator.recording.messages import GAS, GAS_SENSOR, GAS_SENSOR_ARRAY
 from plume_locator.recording.settings import RecordingSettings
 
 TYPES = known_types()
@@ -55,11 +56,11 @@ def odometry(t_s, yaw_rad=0.0):
 
 def gas(t_s, channels=2, warming_up=False):
     ppm = t_s * np.arange(1.0, channels + 1)
-    return stamped(kinds.GAS, t_s, ppm, ppm, np.zeros(channels, bool), warming_up, frame="")
+    return stamped(GAS, t_s, ppm, ppm, np.zeros(channels, bool), warming_up, frame="")
 
 
 def gas_sensor(t_s, ppb, frame=""):
-    return stamped(kinds.GAS_SENSOR, t_s, 0, 0, 0, ppb, 4, 0, 0, 0, frame=frame)
+    return stamped(GAS_SENSOR, t_s, 0, 0, 0, ppb, 4, 0, 0, 0, frame=frame)
 
 
 def status(t_s, state, first_s, last_s):
@@ -101,7 +102,7 @@ def read(path, **options):
     return load_recording(path, RecordingSettings(**options))
 
 
-@pytest.mark.parametrize("kind", [kinds.GAS_SENSOR, kinds.GAS_SENSOR_ARRAY, kinds.ANEMOMETER])
+@pytest.mark.parametrize("kind", [GAS_SENSOR, GAS_SENSOR_ARRAY, kinds.ANEMOMETER])
 def test_bags_and_the_graph_tests_agree_on_the_layout_of_olfaction_messages(kind):
     stand_in = (ROOT / f"test/interfaces/{kind}.msg").read_text()
     assert TYPES.fielddefs[kind][1] == get_types_from_msg(stand_in, kind)[kind][1]
@@ -335,9 +336,9 @@ def test_a_plain_number_of_unknown_meaning_or_sense_names_the_option(record):
 
 def test_an_array_gives_a_sensor_for_each_entry_that_is_gas(record):
     def nose(t_s):
-        thermometer = stamped(kinds.GAS_SENSOR, t_s, 100, 0, 0, 21.0, 100, 0, 0, 0)
+        thermometer = stamped(GAS_SENSOR, t_s, 100, 0, 0, 21.0, 100, 0, 0, 0)
         sensors = [gas_sensor(0, 5000), thermometer, gas_sensor(0, 7000)]
-        return "/nose", stamped(kinds.GAS_SENSOR_ARRAY, t_s, sensors)
+        return "/nose", stamped(GAS_SENSOR_ARRAY, t_s, sensors)
 
     def numbers(_):
         layout = new("std_msgs/msg/MultiArrayLayout", [], 0)

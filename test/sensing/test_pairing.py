@@ -36,15 +36,17 @@ def test_a_reading_waits_for_the_next_pose_and_is_placed_between_the_two():
     assert sampler.pop_ready() == []
     sampler.add_pose(10.4, planar(1, 1.2, math.pi / 2))
     (sample,) = sampler.pop_ready()
-    assert (sample.t_s, sample.sensor, sample.ppm, sample.saturated) == (10.1, (0, 1), (5, 6), (False, True))
-    assert sample.position_m == (pytest.approx((0.9, 1.25, 0.3)), pytest.approx((1.1, 1.25, 0.9)))
+    assert sample.readings == [
+        (10.1, pytest.approx((0.9, 1.25, 0.3)), 5, 0, False),
+        (10.1, pytest.approx((1.1, 1.25, 0.9)), 6, 1, True),
+    ]
 
 
 def test_nan_and_unmounted_channels_are_left_out():
     sampler = new_sampler()
     sampler.add_pose(1, IDENTITY)
     sampler.add_gas(1, [math.nan, 2, 3], [False] * 3)
-    assert [sample.sensor for sample in sampler.pop_ready()] == [(1,)]
+    assert [reading.sensor for sample in sampler.pop_ready() for reading in sample.readings] == [1]
 
 
 @pytest.mark.parametrize(("moved_m", "placed"), [(0.0, 1), (1.0, 0)])
@@ -108,7 +110,7 @@ def test_the_clock_going_back_keeps_the_frame_but_a_looping_bag_starts_afresh():
     sampler.add_gas(100.2, [1], [False])
     assert sampler.add_pose(50, planar(0.03, 0, 0)).position == pytest.approx((3.03, 0, 0))
     sampler.add_gas(50, [2], [False])
-    assert [sample.ppm for sample in sampler.pop_ready()] == [(2,)]
+    assert [reading.ppm for sample in sampler.pop_ready() for reading in sample.readings] == [2]
     assert sampler.add_pose(1, planar(7, 0, 0)).position == (7, 0, 0)
 
 
@@ -127,7 +129,7 @@ def test_a_sensor_frame_that_tf_lacks_falls_back_to_the_mount_and_says_so():
     sampler = new_sampler(sensor_heights=0.4, sensor_frames="nose")
     sampler.add_pose(1, IDENTITY)
     sampler.add_gas(1, [1], [False])
-    assert sampler.pop_ready()[0].position_m == ((0, 0, 0.4),)
+    assert sampler.pop_ready()[0].readings[0].position_m == (0, 0, 0.4)
     assert "no transform from nose to base; using sensor_heights" in sampler.problems["mount 0"]
 
 

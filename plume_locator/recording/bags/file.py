@@ -13,10 +13,7 @@ from plume_locator.placing.geometry import seconds
 from plume_locator.recording.bags.storage import Reader, as_input_error, decoder, kind_of, open_readers
 
 SAMPLES = "plume_interfaces/msg/Samples"
-GAS = "plume_interfaces/msg/Gas"
 STATUS = "plume_interfaces/msg/SearchStatus"
-GAS_SENSOR = "olfaction_msgs/msg/GasSensor"
-GAS_SENSOR_ARRAY = "olfaction_msgs/msg/GasSensorArray"
 ANEMOMETER = "olfaction_msgs/msg/Anemometer"
 ODOMETRY = "nav_msgs/msg/Odometry"
 GRID = "nav_msgs/msg/OccupancyGrid"

@@ -1,6 +1,5 @@
 """Does the sampler's job on a bag that holds only gas readings and poses."""
 
-from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
@@ -17,9 +16,6 @@ from plume_locator.placing.transform_tree import TransformTree
 from plume_locator.recording import messages
 from plume_locator.recording.bags.file import (
     ANEMOMETER,
-    GAS,
-    GAS_SENSOR,
-    GAS_SENSOR_ARRAY,
     ODOMETRY,
     POSE,
     POSE_WITH_COVARIANCE,
@@ -27,6 +23,7 @@ from plume_locator.recording.bags.file import (
     VECTOR,
     Bag,
 )
+from plume_locator.recording.messages import GAS, GAS_KINDS, GAS_SENSOR, GAS_SENSOR_ARRAY
 from plume_locator.recording.recording import counted
 from plume_locator.recording.response import rising
 from plume_locator.recording.settings import AUTO, RecordingSettings
@@ -40,11 +37,8 @@ def pair_with_poses(
 ) -> tuple[list[Reading | Wind], str, Transform, str]:
     """The placed readings, their frame and its offset, and their topic if they may not rise with gas."""
     # Waypoints and estimates are poses too, so these types count only when chosen.
-    poses = (
-        bag.topic(POSE, POSE_WITH_COVARIANCE)
-        if bag.chosen(POSE, POSE_WITH_COVARIANCE)
-        else bag.topic(ODOMETRY)
-    )
+    pose_kinds = (POSE, POSE_WITH_COVARIANCE) if bag.chosen(POSE, POSE_WITH_COVARIANCE) else (ODOMETRY,)
+    poses = bag.topic(*pose_kinds)
     if poses is None:
         raise InputError(
             f"has no Samples and no odometry; choose a pose topic with --topics from {bag.listing()}"
@@ -78,7 +72,8 @@ def pair_with_poses(
             if t_s == recorded_s and abs(pose.recorded_s - pose.t_s) > _OTHER_CLOCK_S:
                 t_s += pose.t_s - pose.recorded_s
             messages.add_gas(sampler, t_s, body, first_sensors[topic])
-        stream += _ready(sampler)
+        for ready in sampler.pop_ready():
+            stream += ready.readings if isinstance(ready, Sample) else [ready]
     response = settings.gas_response if bag.kinds[gas[0]] in messages.NUMBER_KINDS else "rising"
     response = (parse_header(gas[0]).response or AUTO) if response == AUTO else response
     if response not in (AUTO, "rising"):
@@ -103,7 +98,7 @@ def _given_settings(settings: RecordingSettings, namespace: str) -> dict[str, An
 
 def _gas_topics(bag: Bag, given: dict[str, Any], notes: list[str]) -> list[str]:
     """In the order of their sensors."""
-    chosen, usable = bag.chosen(*messages.GAS_KINDS), bag.topics(*messages.GAS_KINDS)
+    chosen, usable = bag.chosen(*GAS_KINDS), bag.topics(*GAS_KINDS)
     if (not chosen or bag.chosen(GAS)) and (gas := bag.topic(GAS)):
         return [gas]
     configured = [topic for name in given.get("gas_topics", ()) for topic in usable if topic.endswith(name)]
@@ -138,15 +133,6 @@ def _mounts(given: dict[str, Any], channels: int, gas: list[str]) -> SamplerSett
         sensors = counted(channels, "sensor")
         raise InputError(f"has {sensors} on {', '.join(gas)}; give one height for each with --sensor-heights")
     return mounts
-
-
-def _ready(sampler: Sampler) -> Iterator[Reading | Wind]:
-    for ready in sampler.pop_ready():
-        if isinstance(ready, Sample):
-            for columns in zip(ready.position_m, ready.ppm, ready.sensor, ready.saturated, strict=True):
-                yield Reading(ready.t_s, *columns)
-        else:
-            yield Wind(*ready)
 
 
 def _notes(sampler: Sampler, stream: list[Reading | Wind], guessed_heights: bool) -> list[str]:
