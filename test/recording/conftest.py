@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from plume_locator.core.readings import Readings
+from plume_locator.recording.load import load_recording
+from plume_locator.recording.settings import RecordingSettings
 
 
 @pytest.fixture
@@ -16,3 +18,14 @@ def sweep():
     plume = np.exp(-(across_m**2 + up_m**2) / (2 * width_m**2) + 8 * np.minimum(along_m, 0)) / width_m**2
     value = 0.4 + plume + np.random.default_rng(0).normal(0, 0.005, len(t_s))
     return Readings(position_m, value, t_s, sensor, saturated=np.zeros(len(t_s), dtype=bool))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*texts, **options):
+        paths = [tmp_path / f"{name}.csv" for name in "abc"[: len(texts)]]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_text(text, "utf-8")
+        return load_recording(paths, RecordingSettings(**options))
+
+    return read

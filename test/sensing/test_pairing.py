@@ -1,6 +1,8 @@
 import math
 import os
 import pickle
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -181,6 +183,13 @@ def test_a_restart_keeps_the_correction_unless_it_is_a_new_run(tmp_path, closed,
     os.utime(path, (0, path.stat().st_mtime - age_s))
     recall(path, after, first)
     assert after.add(*first).position[0] == pytest.approx(x_m)
+
+
+def test_a_version_1_memory_is_recalled_whole(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "fixtures/odometry_v1.json", tmp_path)  # a copy is fresh
+    odometry = ContinuousOdometry(1.0)
+    recall(Path(path), odometry, Fix(11, planar(1, 0, 0)))
+    assert (odometry.last, odometry.correction) == (Fix(10, planar(1, 0, 0)), planar(3, 0, 0))
 
 
 @pytest.mark.parametrize(
