@@ -1,7 +1,7 @@
 """The puff test: a sensor's time constants, from its answer to a step of gas."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from plume_locator.board.stream import GasReading
 _CLEAN_AIR_S, _LONGEST_WAIT_S, _LONGEST_RECOVERY_S = 5.0, 60.0, 180.0
 _CLEAR_RISE = 2.0  # times the concentration of clean air
 _RECOVERED_SHARE = 0.15  # of the peak
+_CLEARLY_NEARER = 3.0  # times the answer of another sensor; their gains differ by less
+_OTHER_HEIGHT_M = 0.15
 
 
 class Puff(NamedTuple):
@@ -23,7 +25,7 @@ class Puff(NamedTuple):
     clean_air_ppm: NDArray
 
 
-def record_puff(readings: Iterator[GasReading], hold_s: float) -> Puff:
+def record_puff(readings: Iterator[GasReading], hold_s: float, place: str = "the sensors") -> Puff:
     """Leads the user through the test."""
     seen = record(readings, "Keep the air clean", _CLEAN_AIR_S)
     clean_ppm = np.median([reading.ppm for reading in seen], axis=0)
@@ -31,7 +33,7 @@ def record_puff(readings: Iterator[GasReading], hold_s: float) -> Puff:
     def has_gas(reading: GasReading) -> bool:
         return bool(np.any(reading.ppm > _CLEAR_RISE * clean_ppm))
 
-    seen += record(readings, "Now hold a swab of alcohol 5 cm from the sensors", _LONGEST_WAIT_S, has_gas)
+    seen += record(readings, f"Now hold a swab of alcohol 5 cm from {place}", _LONGEST_WAIT_S, has_gas)
     if not has_gas(seen[-1]):
         raise InputError("no sensor noticed any alcohol; hold it nearer, and check the wiring")
     seen += record(readings, "Hold it still", hold_s)
@@ -63,6 +65,27 @@ def measure_lags(puff: Puff, calibration: Calibration) -> tuple[Calibration | No
         verdicts.append(f"sensor {sensor}: rise {rise_s:.1f} s, recovery {recovery_s:.1f} s")
         measured_any = True
     return tuple(sensors) if measured_any else None, verdicts
+
+
+def check_heights(puff: Puff, heights_m: Sequence[float], held_at_m: float) -> tuple[bool, str]:
+    """False if a sensor that is said to be elsewhere answered far more than those by the alcohol."""
+    answers = np.max([reading.ppm for reading in puff.readings], axis=0) / puff.clean_air_ppm - 1
+    if len(answers) != len(heights_m):
+        return (
+            True,
+            f"heights: not checked, as sensor_heights does not give {len(answers)}",
+        )
+    is_there = np.abs(np.subtract(heights_m, held_at_m)) < _OTHER_HEIGHT_M
+    there, elsewhere = answers[is_there].max(), answers[~is_there].max(initial=0)
+    loudest = int(np.argmax(answers))
+    if elsewhere > _CLEARLY_NEARER * there:
+        return False, (
+            f"heights: sensor {loudest} answered, but sensor_heights puts it at {heights_m[loudest]:g} m, "
+            f"not {held_at_m:g} m; swap the wires, or give sensor_heights in the order of the channels"
+        )
+    if there > _CLEARLY_NEARER * elsewhere:
+        return True, f"heights: sensor {loudest} is at {held_at_m:g} m, as sensor_heights says"
+    return True, "heights: not checked, as the sensors answered alike; hold the alcohol by one of them"
 
 
 def time_constants_s(t_s: NDArray, ppm: NDArray, clean_air_ppm: float) -> tuple[float, float]:

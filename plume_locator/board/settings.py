@@ -45,6 +45,9 @@ class CalibrateSettings(Settings):
 @dataclass(frozen=True)
 class PuffSettings(Settings):
     hold_s: float = setting(20.0, "How long the alcohol stays by the sensors.", unit="s", low=2, high=600)
+    at: str = setting(
+        "lowest", "The sensor on the mast that the alcohol is held by.", choices=("lowest", "highest")
+    )
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import sys
 import threading
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import serial
 from serial.tools import list_ports
@@ -17,6 +18,7 @@ from plume_common.errors import InputError
 from plume_locator.board import bench, mq3
 from plume_locator.board.calibration import SensorCalibration, load_calibration, save_calibration
 from plume_locator.board.lines import format_line
+from plume_locator.board.puff import Puff, check_heights
 from plume_locator.board.serial_link import SerialLink
 from plume_locator.commands import calibrate, doctor, puff
 from plume_locator.placing.checks import HeardPose, check_odometry
@@ -89,6 +91,14 @@ def test_puff_stores_the_lag_of_the_sensor_that_felt_it(run, file):
     assert "sensor 1: not measured, as it did not notice the puff" in output
     lags = (pytest.approx(3, rel=0.05), pytest.approx(12, rel=0.05))
     assert load_calibration(file) == (SensorCalibration(20.0, *lags), SensorCalibration())
+
+
+def test_puff_catches_swapped_heights():
+    readings = [SimpleNamespace(ppm=(0.5, 0.4)), SimpleNamespace(ppm=(0.7, 9.0))]
+    seen = Puff(readings, np.array([0.5, 0.4]))
+    in_place, text = check_heights(seen, (0.3, 0.9), held_at_m=0.3)
+    assert not in_place and "sensor 1 answered, but sensor_heights puts it at 0.9 m" in text
+    assert check_heights(seen, (0.9, 0.3), held_at_m=0.3)[0]
 
 
 def test_puff_gives_up_when_no_gas_comes(run):
