@@ -6,6 +6,7 @@ from pathlib import Path
 from plume_common.settings import add_flags
 from plume_locator.commands import output
 from plume_locator.recording.settings import RecordingSettings
+from plume_locator.search.settings import SearchSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MAP.yaml",
         help="A Nav2 map in the readings' frame. By default a mission log's own floor plan.",
     )
+    parser.add_argument(
+        "--drift-share",
+        metavar="N",
+        help="Where the positions are odometry's: its error over the distance driven, such as 0.015, for "
+        "the radius to allow for. By default the mission's, or else 0.",
+    )
     add_flags(parser, RecordingSettings)
 
 
@@ -45,12 +52,15 @@ def run(arguments: argparse.Namespace) -> None:
     bounds = (arguments.bounds[:3], arguments.bounds[3:]) if arguments.bounds else recording.bounds
     if plan and not bounds:
         bounds = bounds_on(plan, recording.readings)
-    estimate = locate(recording.readings, bounds, plan)
-    if estimate.status == "no_gas" and recording.unsigned_gas:
+    drift_share = recording.steps[-1].estimate.drift_share if recording.steps else 0.0
+    if arguments.drift_share is not None:
+        drift_share = SearchSettings(drift_share=arguments.drift_share).drift_share
+    estimate = locate(recording.readings, bounds, plan, drift_share)
+    if not estimate.gas_seen and recording.unsigned_gas:
         refuse_if_gas_is_upside_down(
             recording.readings,
             recording.unsigned_gas,
-            lambda turned: locate(turned, bounds, plan).status != "no_gas",
+            lambda turned: locate(turned, bounds, plan).gas_seen,
         )
     degrees = recording.origin.degrees(estimate.position) if recording.origin else {}
     output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from plume_locator.core.health import summary
+
 if TYPE_CHECKING:
     from plume_locator.core.estimate import Estimate
     from plume_locator.recording.recording import Recording
@@ -56,13 +58,19 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
         print(json.dumps({**estimate.as_dict(), **more}))
         return
     after = f", after {more['elapsed_s']:.0f} simulated seconds" if "elapsed_s" in more else ""
-    print(f"Status:   {estimate.status}{_MEANINGS[estimate.status]}{after}")
-    if estimate.status != "no_gas":
+    is_open = estimate.status == "uncertain" and not estimate.gas_seen
+    meaning = " (no source was smelt, but a leak is not ruled out)" if is_open else _MEANINGS[estimate.status]
+    print(f"Status:   {estimate.status}{meaning}{after}")
+    if estimate.gas_seen:
         print(f"Estimate: {_metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
         if "latitude" in more:
             print(f"Place:    latitude {more['latitude']:.7f}, longitude {more['longitude']:.7f}")
         if "truth" in more:
             print(f"Truth:    {_metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
+    if estimate.sensors:
+        print(f"Sensors:  {summary(estimate.sensors)}")
+    for note in estimate.notes:
+        print(f"Note:     {note}")
 
 
 def _metres(position_m: tuple[float, ...]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.conventions import Point
+from plume_locator.core.health import SensorHealth
 
 Status = Literal["searching", "found", "uncertain", "no_gas"]
 
@@ -28,11 +29,24 @@ class Estimate:
     radius95: float  # m; the source lies this near `position` with 95 % probability
     status: Status
     covariance: NDArray[np.float64] = field(repr=False, compare=False)  # (3, 3), m²
+    gas_seen: bool = True  # if not, the position means nothing
+    sensors: tuple[SensorHealth, ...] = field(default=(), repr=False)
+    notes: tuple[str, ...] = ()  # why it is uncertain, and what was wrong with the readings
+    drift_share: float = field(default=0.0, repr=False)  # of the odometry, which the radius allows for
 
     @classmethod
     def round(cls, position: ArrayLike, radius95: float, status: Status) -> "Estimate":
         """An estimate that is equally unsure in every direction."""
-        return cls(as_point(position), float(radius95), status, round_covariance(radius95))
+        return cls(
+            as_point(position), float(radius95), status, round_covariance(radius95), status != "no_gas"
+        )
 
     def as_dict(self) -> dict[str, Any]:
-        return {"position": list(self.position), "radius95_m": self.radius95, "status": self.status}
+        return {
+            "position": list(self.position),
+            "radius95_m": self.radius95,
+            "status": self.status,
+            "gas_seen": self.gas_seen,
+            "sensors": [health.as_dict() for health in self.sensors],
+            "notes": list(self.notes),
+        }

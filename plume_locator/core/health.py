@@ -1,9 +1,19 @@
 """How well a sensor worked."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 SensorState = Literal["ok", "glitchy", "deaf", "silent", "stuck", "dead", "saturated", "erratic"]
+
+_FAILURES = {
+    "deaf": "has met no gas {since}, while the one beside it has; check it with `plume-locator puff`",
+    "silent": "has sent nothing {since}; check its cable",
+    "stuck": "has been stuck at one value {since}, as when saturated or unplugged; check its wiring",
+    "dead": "is dead: it has read zero or next to nothing {since}; check its wiring and its heater",
+    "saturated": "has been saturated {since}; if there is little gas, check its ground wire and trimmer",
+    "erratic": "has jumped about {since}, as a pin with nothing on it does; check the wire from its AO pin",
+}
 
 
 @dataclass(frozen=True)
@@ -19,3 +29,18 @@ class SensorHealth:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def failure_note(health: SensorHealth) -> str:
+    since = f"since {health.failed_at_s:.0f} s" if (health.failed_at_s or 0) >= 1 else "from the start"
+    return f"sensor {health.sensor} {_FAILURES[health.state].format(since=since)}"
+
+
+def summary(sensors: Sequence[SensorHealth]) -> str:
+    """Such as "ok: 0, 2; dead: 1"."""
+    states = dict.fromkeys(health.state for health in sensors)
+    if list(states) == ["ok"]:
+        return "all ok"
+    return "; ".join(
+        f"{state}: {', '.join(str(h.sensor) for h in sensors if h.state == state)}" for state in states
+    )

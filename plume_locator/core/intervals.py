@@ -31,7 +31,9 @@ def averaged(readings: Readings, numbers: NDArray[np.int64]) -> Readings:
         with np.errstate(invalid="ignore"):
             return np.bincount(numbers, np.where(known, values, 0)) / np.bincount(numbers, known)
 
-    means = {name: mean(values).astype(float) for name, values in readings.columns().items()}
+    means = {
+        name: mean(values).astype(float) for name, values in readings.columns().items() if name != "line"
+    }
     exact = {name: np.ceil(means[name]).astype(kind) for name, kind in _NOT_FLOAT.items() if name in means}
     return Readings(**{**means, **exact})
 

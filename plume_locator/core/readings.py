@@ -16,6 +16,7 @@ class Readings:
     sensor: NDArray[np.int64] | None = None
     wind_m_s: NDArray[np.float64] | None = None  # (n, 2), pointing downwind; NaN where not measured
     saturated: NDArray[np.bool_] | None = None
+    line: NDArray[np.int64] | None = None  # in the table that it came from
 
     def __len__(self) -> int:
         return len(self.value)

@@ -1,5 +1,6 @@
 """Splits readings into one cleaned signal for each sensor, and says whether they show gas."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,11 +11,14 @@ from plume_locator.core.intervals import INTERVAL_S, averaged, interval_numbers
 from plume_locator.core.readings import Readings
 from plume_locator.core.sensors import infer_sensors
 from plume_locator.estimation.cleaning import Cleaned, clean, usual_step_s
-from plume_locator.estimation.glitches import lone_readings
+from plume_locator.estimation.glitches import SUPPLY_FACTOR, lone_readings
 from plume_locator.estimation.lag import LONGEST_LAGGED_STEP_S
 from plume_locator.estimation.signal import Signal, extract_signal, is_moving
+from plume_locator.estimation.whiffs import without_whiffs
 
 SUSPICION_SIGMAS, CERTAINTY_SIGMAS = 5.0, 9.0  # enough to follow a trace, and enough to report one
+FAINT_CERTAINTY_SIGMAS = 12.0
+PEER_FACTOR = 10.0  # uncalibrated sensors differ by less, as a rule
 SILENT_S, SILENT_STEPS = 30.0, 10  # a sensor whose readings end this much before the others' has gone
 
 
@@ -23,10 +27,17 @@ class Sensed:
     signals: list[Signal]  # of the sensors that gave something to use; if none did, of all as they are
     health: list[SensorHealth]  # of every sensor
     bad_rows: dict[int, NDArray[np.int64]]  # for each sensor, the glitches among the readings
+    is_sound: NDArray[np.bool_]  # for each reading: no glitch, and from before any failure
+    whiffs_s: Sequence[float] = ()  # when there was one
 
 
 def gas_is_certain(signals: list[Signal]) -> bool:
-    return any(signal.contrast > CERTAINTY_SIGMAS for signal in signals)
+    def least_sigmas(signal: Signal) -> float:
+        """A rise that an unsteady supply could cause has to be clearer."""
+        supply_sigmas = (SUPPLY_FACTOR - 1) * signal.background / signal.noise
+        return min(max(supply_sigmas, CERTAINTY_SIGMAS), FAINT_CERTAINTY_SIGMAS)
+
+    return any(signal.contrast > least_sigmas(signal) for signal in signals)
 
 
 def sensor_signals(readings: Readings) -> list[Signal]:
@@ -38,7 +49,7 @@ def sense(readings: Readings) -> Sensed:
     order = np.argsort(sensor, kind="stable") if readings.t_s is None else np.lexsort((readings.t_s, sensor))
     parts = np.split(order, np.flatnonzero(np.diff(sensor[order])) + 1)
     lone = _lone_rows(readings, parts)
-    sensed, failed = Sensed([], [], {}), []
+    sensed, failed = Sensed([], [], {}, np.zeros(len(readings), bool)), []
     for every_row in parts:
         number, is_lone = int(sensor[every_row[0]]), lone[every_row] & ~lone[every_row].all()
         rows = every_row[~is_lone]
@@ -46,6 +57,7 @@ def sense(readings: Readings) -> Sensed:
         cleaned = clean(series)
         health = _health(number, readings, series, cleaned, int(is_lone.sum()))
         is_bad = np.append(cleaned.bad, False)[np.minimum(interval, len(cleaned.bad))]
+        sensed.is_sound[rows] = ~is_bad & (interval < len(cleaned.bad))
         sensed.health.append(health)
         sensed.bad_rows[number] = np.concatenate([every_row[is_lone], rows[is_bad]])
         if len(cleaned.readings):
@@ -54,7 +66,25 @@ def sense(readings: Readings) -> Sensed:
             failed.append((Cleaned(series, np.zeros(len(series), bool)), health))
     if not sensed.signals:
         sensed.signals.extend(replace(extract_signal(*each), contrast=0.0) for each in failed)
-    return sensed
+    signals, whiffs_s = without_whiffs(_with_steady_gas(sensed.signals))
+    return replace(sensed, signals=signals, whiffs_s=whiffs_s)
+
+
+def _with_steady_gas(signals: list[Signal]) -> list[Signal]:
+    """A fixed sensor beside a leak never meets clean air, so its peers must tell its background."""
+    levels = np.array([abs(signal.background) + signal.noise for signal in signals if signal.kind == "fixed"])
+    if len(levels) < 2:
+        return signals
+    usual = float(np.quantile(levels, 0.75, method="lower"))
+
+    def against_peers(signal: Signal) -> Signal:
+        gas = signal.background - usual
+        if signal.kind != "fixed" or gas < max(PEER_FACTOR * usual, CERTAINTY_SIGMAS * signal.noise):
+            return signal
+        contrast = max(signal.contrast, gas / signal.noise)
+        return replace(signal, excess=signal.excess + gas, background=usual, contrast=contrast)
+
+    return [against_peers(signal) for signal in signals]
 
 
 def _health(number: int, every: Readings, series: Readings, cleaned: Cleaned, lone: int) -> SensorHealth:

@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from plume_locator.core.estimate import Estimate, Status
+from plume_locator.core.estimate import Estimate
 from plume_locator.core.history import History
+from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.detection import gas_is_certain, sensor_signals
+from plume_locator.estimation import verdict
+from plume_locator.estimation.detection import gas_is_certain, sense, sensor_signals
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
-
-STRONG_SHARE = 0.5  # of the peak's excess
-PEAK_OFFSET_M = 1.0  # lag and wind put the highest reading up to this far from the source
 
 
 class Estimator:
     infer = staticmethod(infer)
 
-    def __init__(self, history: History, site: Site) -> None:
+    def __init__(self, history: History, site: Site, drift_share: float = 0.0) -> None:
         self._history, self.site = history, site
+        self._drift_share = drift_share
+        #: The positions do not drift.
+        self.localised = False
         self._posterior: Posterior | None = None
         self._inferred_from: tuple[int, Site] | None = None
         self._thorough = False
@@ -35,23 +37,35 @@ class Estimator:
     def estimate(self, settled: bool) -> Estimate:
         """The status is "searching" unless `settled`."""
         posterior = self.posterior(thorough=settled)
-        return posterior.estimate(settled) if posterior and posterior.gas_seen else self.anywhere(settled)
+        if not (posterior and posterior.gas_seen):
+            return self.anywhere(settled)
+        return self._concluded(posterior.estimate(settled))
 
     def anywhere(self, settled: bool) -> Estimate:
         """For use while nothing has been smelt."""
-        low_m, high_m = self.site.bounds
-        radius_m = float(np.linalg.norm(high_m - low_m)) / 2
-        return Estimate.round((low_m + high_m) / 2, radius_m, "no_gas" if settled else "searching")
+        return self._concluded(verdict.anywhere(self.site, settled))
 
     def gas_seen(self) -> bool:
         return bool(self._history.count) and gas_is_certain(sensor_signals(self._history.readings()))
 
-    def highest_reading(self, settled: bool) -> Estimate:
-        """The answer of the methods that the yardsticks stand for."""
+    def sound_readings(self) -> Readings:
+        """Without glitches, and without those of a sensor after it failed."""
         readings = self._history.readings()
-        excess = readings.value - readings.value.min()
-        peak_m = readings.position_m[excess == excess.max()].mean(axis=0)
-        strong_m = readings.position_m[excess >= STRONG_SHARE * excess.max()]
-        spread_m = float(np.median(np.linalg.norm(strong_m - peak_m, axis=1)))
-        verdict: Status = "found" if spread_m <= PEAK_OFFSET_M else "uncertain"
-        return Estimate.round(peak_m, PEAK_OFFSET_M + spread_m, verdict if settled else "searching")
+        is_sound = sense(readings).is_sound
+        return readings.select(is_sound) if is_sound.any() else readings
+
+    def at_highest(self, readings: Readings, settled: bool) -> Estimate:
+        """The answer of the methods that the yardsticks stand for, judged as any other is.
+
+        The highest reading may lie anywhere downwind, and only the last answer is worth a posterior.
+        """
+        peak_m = readings.position_m[readings.value == readings.value.max()].mean(axis=0)
+        posterior = self.posterior(thorough=True) if settled else None
+        if posterior and posterior.gas_seen:
+            return self._concluded(posterior.estimate(settled, peak_m))
+        furthest_m = float(np.linalg.norm(np.abs(self.site.bounds - peak_m).max(axis=0)))
+        return self._concluded(Estimate.round(peak_m, furthest_m, "uncertain" if settled else "searching"))
+
+    def _concluded(self, estimate: Estimate) -> Estimate:
+        drift_share = 0.0 if self.localised else self._drift_share
+        return verdict.conclude(estimate, self._history.readings(), self.site, drift_share)

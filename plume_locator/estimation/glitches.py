@@ -42,10 +42,11 @@ def sudden_runs(t_s: NDArray, value: NDArray, clean: float, noise: float) -> tup
             bottom = at + 1
         else:
             bottom = at
-        first = _start_of_high_run(t_s, value, top, bottom, clean, noise)
+        first = _start_of_high_run(t_s, value, marks, top, bottom, clean, noise)
         end = _end_of_low_run(t_s, value, top, bottom, clean)
         is_slight = value[top] < SUPPLY_FACTOR * value[bottom]
-        fell_through = value[bottom] < clean / SUPPLY_FACTOR - SUDDEN_SIGMAS * noise
+        lowest = min(clean, value[first - 1]) if first > 0 else clean
+        fell_through = value[bottom] < lowest / SUPPLY_FACTOR - SUDDEN_SIGMAS * noise
         if first >= 0 and not fell_through and (end < 0 or not is_slight or top - first < end - bottom):
             marks[first:bottom] = SAGGED if is_slight and top - first > 1 else HIGH
             good, at = bottom, bottom + 1
@@ -73,8 +74,9 @@ def follows_bursts(t_s: NDArray, value: NDArray, clean: float, noise: float) -> 
         if value[at - 1] > clean + SUDDEN_SIGMAS * noise and _is_sudden(t_s, value, at - 1, at, clean, 0.0):
             steps += 1
         elif steps:
-            falls += value[at - 1 - steps] - value[at - 1] > 3 * SUDDEN_SIGMAS * noise
-            slopes += steps >= SLOPE_STEPS
+            if value[at - 1 - steps] - value[at - 1] > 3 * SUDDEN_SIGMAS * noise:
+                falls += 1
+                slopes += steps >= SLOPE_STEPS
             steps = 0
     return slopes + (steps >= SLOPE_STEPS) > min(SLOPE_SHARE * falls, MOST_SLOPES_NEEDED)
 
@@ -89,14 +91,14 @@ def _is_sudden(t_s: NDArray, value: NDArray, top: int, at: int, clean: float, no
 
 @compiled
 def _start_of_high_run(
-    t_s: NDArray, value: NDArray, top: int, bottom: int, clean: float, noise: float
+    t_s: NDArray, value: NDArray, marks: NDArray, top: int, bottom: int, clean: float, noise: float
 ) -> int:
     """The first reading of the run that ends at `top`, or -1 if it lasted too long to be a glitch."""
     # Gas may have been fading meanwhile.
     usual = value[bottom] + min(0.5 * (value[top] - value[bottom]), abs(value[bottom] - clean) + 4 * noise)
     lasted_s = 0.0
     for first in range(top, 0, -1):
-        if value[first - 1] <= usual:
+        if value[first - 1] <= usual and marks[first - 1] != LOW:
             return first
         lasted_s += (t_s[first] - t_s[first - 1]) * (value[first] != value[first - 1])
         if lasted_s > LONGEST_HIGH_S:

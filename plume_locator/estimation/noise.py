@@ -54,9 +54,8 @@ def steepest_rise(t_s: NDArray, value: NDArray, step_s: float, noise: float, sag
         sharp = value.clip(np.minimum(before, after), np.maximum(before, after))
         value = uniform_filter1d(sharp, max(1, stride // 3))
         window = round(LONGEST_DIP_S / step_s) | 1
-        rim = minimum_filter1d(maximum_filter1d(sharp, window), window) - DIP_SIGMAS * noise * (not sagged)
-        # Under an unsteady supply, the dips may be the usual level.
-        rim = rim if sagged else np.minimum(rim, quantile(value, 0.5))
+        rim = minimum_filter1d(maximum_filter1d(sharp, window), window) - DIP_SIGMAS * noise
+        rim = np.minimum(rim, quantile(value, 0.5))
         start = np.maximum(value, np.minimum(rim, SUPPLY_FACTOR * value))
     level = value[stride:] + value[:-stride]
     changes = np.abs(value[stride:] - value[:-stride])
@@ -64,4 +63,6 @@ def steepest_rise(t_s: NDArray, value: NDArray, step_s: float, noise: float, sag
     # Drift goes on during a gap in the record.
     spans = np.maximum((t_s[stride:] - t_s[:-stride]) / (1.5 * stride * step_s), 1)
     rises = (value[stride:] - start[:-stride]) / np.sqrt(spans)
-    return float(max(rises.max(), 0.0) / np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))
+    if sagged:  # the dips may then be the usual level
+        rises *= value[stride:] > SUPPLY_FACTOR * start[:-stride]
+    return float(max(0.0, rises.max()) / np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.estimate import Estimate, Status, as_point, round_covariance
+from plume_locator.core.estimate import Estimate, as_point, round_covariance
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import gas_is_certain
 from plume_locator.estimation.evidence import gather_evidence
@@ -13,13 +13,13 @@ from plume_locator.estimation.learnt import sample_sources
 from plume_locator.estimation.models import PLUME_ERROR_M, fit_best
 from plume_locator.estimation.network import Weights
 from plume_locator.estimation.signal import Signal
+from plume_locator.estimation.verdict import about_source
 
 SHARPENING = 0.6  # the posterior is cautious, so its position leans towards the hypotheses that fit best
 # The model is not the world. These widen the radius until it holds the source 95 % of the time.
 RADIUS_FACTOR = 1.1
 EXTRAPOLATION_ERROR = 0.7  # per metre between the estimate and the nearest reading
 WALLS_ERROR_SHARE = 0.3  # of the site's size: walls lead gas where no straight plume goes
-FOUND_RADIUS_M = 0.6  # at room scale
 
 
 class Posterior:
@@ -35,23 +35,19 @@ class Posterior:
         #: Holds 95 % of the hypotheses. More readings can shrink this, unlike the model's error.
         self.spread_m = float(np.quantile(np.linalg.norm(sources_m - self.position_m, axis=1), 0.95))
 
-    def estimate(self, settled: bool) -> Estimate:
+    def estimate(self, settled: bool, position_m: NDArray | None = None) -> Estimate:
+        """About its own position, or another's. `verdict.conclude` completes it."""
+        position_m = self.position_m if position_m is None else position_m
         factor, model_error_m = self._widening()
-        radius_m = math.hypot(factor * self.spread_m, model_error_m)
-        offsets_m = factor * (self.sources_m - self.position_m)
+        offsets_m = factor * (self.sources_m - self.position_m) + (self.position_m - position_m)
+        radius_m = math.hypot(np.quantile(np.linalg.norm(offsets_m, axis=1), 0.95), model_error_m)
         covariance = offsets_m.T @ offsets_m / len(offsets_m) + round_covariance(model_error_m)
-        status = self._verdict(radius_m) if settled else "searching"
-        return Estimate(as_point(self.position_m), radius_m, status, covariance)
+        estimate = Estimate(as_point(position_m), radius_m, "searching", covariance, self.gas_seen)
+        return about_source(estimate, self.signals, self.site, self.scale) if settled else estimate
 
     def _widening(self) -> tuple[float, float]:
         """A factor on the spread, and an error to add, for what the model gets wrong."""
         return 1.0, 0.0
-
-    def _verdict(self, radius_m: float) -> Status:
-        if not self.gas_seen:
-            return "no_gas"
-        firm = self.site.contains(self.position_m) and radius_m <= FOUND_RADIUS_M * self.scale
-        return "found" if firm else "uncertain"
 
 
 class LearntPosterior(Posterior):

@@ -19,6 +19,8 @@ from plume_locator.search.locate import locate
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
 
+_FRAMES_WITHOUT_DRIFT = ("map", "earth", "world")
+
 
 class LoggedSearch:
     """Input is logged at once and queued, so one thread can go on sensing while another plans."""
@@ -28,6 +30,8 @@ class LoggedSearch:
         self._mission = mission
         self._log_settings = log_settings
         self._search = Search(mission.bounds, mission.sensor_heights_m, **asdict(settings))
+        self._search.localised |= mission.frame_id.rpartition("/")[2] in _FRAMES_WITHOUT_DRIFT
+        self._localised = self._search.localised
         self._queued: deque[Callable[[], None]] = deque()
         self._report_problem: str | None = None
         self._taken: PlanOffer | None = None
@@ -103,7 +107,9 @@ class LoggedSearch:
     def _take(self, offer: PlanOffer) -> None:
         self._taken, search = offer, self._search
         plan = filled_in(offer.plan, search.site.plan) if offer.adds_to_last else offer.plan
-        search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
+        search.observe_map(
+            plan.cells, plan.resolution_m, plan.origin_m, self._localised or not offer.adds_to_last
+        )
         if self.log and search.site.plan:
             self.log.plan(search.site.plan)
 
@@ -128,10 +134,10 @@ def _settled(findings: Findings) -> Estimate:
     if findings.estimate.status != "searching":
         return findings.estimate
     try:
-        met_gas = locate(findings.readings, findings.bounds, findings.plan).status != "no_gas"
+        final = locate(findings.readings, findings.bounds, findings.plan)
     except InputError:  # too few readings
         return _no_estimate(findings.estimate)
-    return replace(findings.estimate, status="uncertain" if met_gas else "no_gas")
+    return replace(findings.estimate, status="uncertain") if final.gas_seen else final
 
 
 def _no_estimate(guess: Estimate) -> Estimate:

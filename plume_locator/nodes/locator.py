@@ -4,12 +4,14 @@ import math
 import time
 
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Vector3Stamped
-from plume_interfaces.msg import DriveStatus, Samples, SearchStatus
+from plume_interfaces.msg import DriveStatus, Samples, SearchHealth, SearchStatus
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.conventions import corners
+from plume_locator.core.estimate import Estimate
+from plume_locator.core.health import failure_note, summary
 from plume_locator.mission.observer import Observer
 from plume_locator.mission.progress import Findings, Waypoint
 from plume_locator.mission.settings import LocatorSettings
@@ -19,7 +21,7 @@ from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import search_markers
 from plume_locator.nodes.plan_source import PlanSource
 from plume_locator.nodes.search_controls import SearchControls
-from plume_locator.nodes.status import describe, estimate_message, status_message
+from plume_locator.nodes.status import describe, estimate_message, health_message, status_message
 from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer
 from plume_locator.placing.geometry import Transform, seconds
 from plume_locator.placing.settings import MountSettings
@@ -42,6 +44,7 @@ class LocatorNode(ManagedNode):
         self._health = Health(self)
         self._status = self.create_publisher(SearchStatus, "status", LATCHED)
         self._estimate = self.create_publisher(PoseWithCovarianceStamped, "estimate", LATCHED)
+        self._search_health = self.create_publisher(SearchHealth, "search_health", LATCHED)
         self._markers = self.create_publisher(MarkerArray, "markers", LATCHED)
         self._told: tuple = ()
         self._logged: tuple[str, str] = ("", "")
@@ -156,6 +159,7 @@ class LocatorNode(ManagedNode):
         if progress.findings and progress.findings is not self._sent_findings:
             self._sent_findings = progress.findings
             self._estimate.publish(estimate_message(self._header(), progress.findings.estimate))
+            self._publish_health(progress.findings.estimate)
             self._plans.publish(self._header(), progress.findings.plan)
         period = progress.last_sample_s // _STATUS_PERIOD_S
         news = (progress.state, progress.detail, progress.planning, progress.findings, period)
@@ -167,15 +171,23 @@ class LocatorNode(ManagedNode):
             if self._controls:
                 self._controls.tell(status)
 
+    def _publish_health(self, estimate: Estimate) -> None:
+        self._search_health.publish(health_message(self._header(), estimate))
+        self._health.values.update(sensors=summary(estimate.sensors))
+        failures = [failure_note(health) for health in estimate.sensors if not health.is_working]
+        self._health.report("sensors", " | ".join(failures) or None)
+
     def _report(self, status: SearchStatus) -> None:
         """Log each change of state once, and raise a diagnostic for a wait that lasts."""
         state, now_s = (status.state, status.detail), time.monotonic()
+        findings = self._core.progress.findings
+        estimate = findings.estimate if findings else None
         if state != self._logged:
             self._logged, self._changed_at_s = state, now_s
             self._health.report("state", None)
             if status.state == SearchStatus.FINISHED:
                 log = f"; log in {status.log_path}" if status.log_path else ""
-                self.get_logger().info(f"{status.detail or 'finished'}; {describe(status)}{log}")
+                self.get_logger().info(f"{status.detail or 'finished'}; {describe(status, estimate)}{log}")
             elif status.state == SearchStatus.RUNNING:
                 self.get_logger().info(status.detail or "searching")
             elif status.state == SearchStatus.IDLE and not status.detail:
@@ -183,10 +195,9 @@ class LocatorNode(ManagedNode):
                 self.get_logger().info(
                     f"ready; to search, run: ros2 service call {start} std_srvs/srv/Trigger"
                 )
-        findings = self._core.progress.findings
         if self._controls is None and not status.planning and findings is not self._logged_findings:
             self._logged_findings = findings  # passive, and the samples have stopped
-            self.get_logger().info(describe(status))
+            self.get_logger().info(describe(status, estimate))
         settled = status.state != SearchStatus.WAITING or now_s - self._changed_at_s > _WAITING_UNREMARKED_S
         if status.detail and settled and status.state not in (SearchStatus.RUNNING, SearchStatus.FINISHED):
             self._health.report("state", f"{status.state}: {status.detail}")

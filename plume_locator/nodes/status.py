@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from plume_interfaces.msg import SearchStatus
+from plume_interfaces.msg import SearchHealth, SearchStatus, SensorHealth
 from std_msgs.msg import Header
 
 from plume_locator.core.conventions import Bounds
@@ -42,8 +42,32 @@ def estimate_message(header: Header, estimate: Estimate) -> PoseWithCovarianceSt
     return message
 
 
-def describe(status: SearchStatus) -> str:
+def health_message(header: Header, estimate: Estimate) -> SearchHealth:
+    sensors = [
+        SensorHealth(
+            sensor=health.sensor,
+            state=health.state,
+            working=health.is_working,
+            used_share=float(health.used_share),
+            failed_at_s=math.nan if health.failed_at_s is None else float(health.failed_at_s),
+        )
+        for health in estimate.sensors
+    ]
+    return SearchHealth(
+        header=header, gas_seen=estimate.gas_seen, sensors=sensors, notes=list(estimate.notes)
+    )
+
+
+def describe(status: SearchStatus, estimate: Estimate | None) -> str:
     """The estimate in one line."""
+    is_open = estimate is not None and estimate.status == "uncertain" and not estimate.gas_seen
+    answer = (
+        "uncertain: a leak is not ruled out" if is_open and status.radius95_m < math.inf else _answer(status)
+    )
+    return answer + "".join(f" [{note}]" for note in (estimate.notes if estimate else ()))
+
+
+def _answer(status: SearchStatus) -> str:
     if status.status == "no_gas" or not math.isfinite(status.radius95_m):
         return "no gas found" if status.status == "no_gas" else "no estimate"
     at = status.position

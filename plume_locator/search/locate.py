@@ -8,16 +8,32 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site, bounds_around
+from plume_locator.estimation import verdict
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
 
 
-def locate(readings: Readings, bounds: ArrayLike | None = None, plan: FloorPlan | None = None) -> Estimate:
-    """`bounds` are two corners of where the source may be; by default, around the readings."""
+def locate(
+    readings: Readings,
+    bounds: ArrayLike | None = None,
+    plan: FloorPlan | None = None,
+    drift_share: float = 0.0,
+) -> Estimate:
+    """`bounds` are two corners of where the source may be; by default, around the readings.
+
+    `drift_share` is as in `SearchSettings`, for positions that come from odometry.
+    """
     if len(readings) < MIN_SERIES_LENGTH:
         raise InputError(f"{len(readings)} readings cannot locate a source; give {MIN_SERIES_LENGTH} or more")
     columns = (readings.position_m, readings.value, readings.t_s)
     if not all(np.isfinite(column).all() for column in columns if column is not None):
         raise InputError("a time, position or value is not a finite number; leave such readings out")
     site = Site(bounds_around(readings.position_m) if bounds is None else bounds, plan)
-    return infer(readings, site, thorough=True).estimate(settled=True)
+    posterior = infer(readings, site, thorough=True)
+    estimate = (
+        posterior.estimate(settled=True) if posterior.gas_seen else verdict.anywhere(site, settled=True)
+    )
+    if bounds is None:  # nobody asked for the margin to be searched
+        margin_m = (readings.position_m.min(axis=0) - site.bounds[0]) * (0.9, 0.9, 0)
+        site = Site([site.bounds[0] + margin_m, site.bounds[1] - margin_m], plan)
+    return verdict.conclude(estimate, readings, site, drift_share)

@@ -82,6 +82,15 @@ class Search:
         """The bounds, and the floor plan if there is one."""
         return self.arena.site
 
+    @property
+    def localised(self) -> bool:
+        """Whether the positions are free of drift. So it starts for a flyer, and `observe_map` sets it."""
+        return self._strategy.estimator.localised
+
+    @localised.setter
+    def localised(self, localised: bool) -> None:
+        self._strategy.estimator.localised = localised
+
     def readings(self) -> Readings:
         return self._history.readings()
 
@@ -99,14 +108,17 @@ class Search:
         """Take the wind as (u, v) in m/s, pointing downwind. It is matched to readings by time."""
         self._history.add_wind(*_finite("t", (t,), 1), *_finite("wind", wind, 2, spare=1))
 
-    def observe_map(self, cells: ArrayLike, resolution_m: float, origin: ArrayLike) -> None:
+    def observe_map(
+        self, cells: ArrayLike, resolution_m: float, origin: ArrayLike, localised: bool = True
+    ) -> None:
         """Take the floor plan, in place of any earlier one, as nav_msgs/OccupancyGrid has it.
 
         `cells[row, column]` has rows along y: 0 is free, 100 occupied, -1 unknown.
-        `origin` is the low corner.
+        `origin` is the low corner. `localised` is False for a plan that was drawn from drifting odometry.
         """
         site = Site(self.arena.bounds, FloorPlan.checked(cells, resolution_m, origin))
         self.arena.site = self._strategy.estimator.site = site
+        self.localised = localised
 
     def avoid(self, position: ArrayLike, radius_m: float) -> None:
         """Plan no more waypoints this near the position."""

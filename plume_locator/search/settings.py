@@ -20,5 +20,12 @@ class SearchSettings(Settings):
     robot_radius_m: float = setting(
         0.18, "Of the body that must fit through the floor plan.", unit="m", low=0.05, high=1
     )
+    drift_share: float = setting(
+        0.015,
+        "Odometry's error over the distance driven, which the radius allows for; each 0.01 also stands for "
+        "1° a minute. Not applied to a flyer, or to a robot that localises on a map.",
+        low=0,
+        high=0.5,
+    )
     seeding: str = setting("density", "How fuzzy c-means is started.", choices=("density", "random"))
     assume_plume: bool = setting(False, "`paper` starts at once from the readings it has, as in its article.")

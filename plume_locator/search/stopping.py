@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from plume_locator.estimation.posterior import FOUND_RADIUS_M, PlumePosterior, Posterior
+from plume_locator.estimation.posterior import PlumePosterior, Posterior
+from plume_locator.estimation.verdict import FOUND_RADIUS_M
 
 # Lengths are at room scale. The goal eases towards FOUND_RADIUS_M as the budget runs out.
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2

@@ -19,6 +19,7 @@ class Mission:
         self.world = World(scenario)
         self.driving = take_controls(self.world.robot, scenario, search.settings.speed_m_s)
         self._search, self._settings = search, scenario.settings
+        search.localised |= not scenario.settings.odometry_drift
         if plan := scenario.given_plan:
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
 
@@ -27,7 +28,7 @@ class Mission:
         while True:
             if self.driving.seen:
                 plan = self.driving.seen.plan()
-                self._search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
+                self._search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, self._search.localised)
             waypoint_m = self._search.next_waypoint(self.world.robot.believed_m)
             on_step()
             if waypoint_m is None:

@@ -33,9 +33,9 @@ def test_simulate_prints_one_object_and_writes_a_report(capsys, tmp_path):
 
 
 def test_simulate_in_clean_air_names_no_position(capsys):
-    assert main(["simulate", "--world", "clean_air", "--time-budget-s", "60"]) == 0
+    assert main(["simulate", "--world", "clean_air", "--time-budget-s", "200", "--troubles", "none"]) == 0
     printed = capsys.readouterr().out
-    assert "no_gas" in printed
+    assert "no_gas" in printed and "Sensors:  " in printed
     assert "Estimate" not in printed
 
 

@@ -194,7 +194,7 @@ def test_a_fresh_launch_drives_on_only_when_asked(tmp_path, restarted_since):
 )
 def test_a_search_that_is_stopped_says_what_it_has(tmp_path, waypoints, gas, status, has_estimate):
     bench = Bench(tmp_path).under_way()
-    bench.ppm = lambda: 1 + gas * 50 * (45 < bench.progress.waypoints < 55)
+    bench.ppm = lambda: 1 + 0.01 * math.sin(23 * bench.t_s) + gas * 50 * (bench.progress.waypoints > 45)
     bench.drive_state = "arrived"
     bench.until(lambda: bench.progress.waypoints >= waypoints)
     bench.supervisor.stop()

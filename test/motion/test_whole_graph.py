@@ -35,11 +35,13 @@ def test_the_robot_waits_to_be_asked_and_obeys_pause_resume_and_cancel(graph, la
     from action_msgs.msg import GoalStatus
     from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Vector3Stamped
     from plume_interfaces.action import LocateSource
+    from plume_interfaces.msg import SearchHealth
     from rclpy.action import ActionClient
     from visualization_msgs.msg import MarkerArray
 
     lab = lab(anemometer=True)
     outputs = {"waypoint": PoseStamped, "estimate": PoseWithCovarianceStamped, "markers": MarkerArray}
+    outputs["search_health"] = SearchHealth
     heard = {topic: graph.collect(message_type, topic) for topic, message_type in outputs.items()}
     winds = graph.collect(Vector3Stamped, "wind")
     lab.wait_for_state("idle")
@@ -72,6 +74,7 @@ def test_the_robot_waits_to_be_asked_and_obeys_pause_resume_and_cancel(graph, la
     assert ending.result().result.status in ("no_gas", "uncertain")
     assert "source at" not in lab.processes["locator"].output
     assert '"type":"wind"' in log_path.read_text() and log_path.with_suffix(".html").exists()
+    graph.wait_for(lambda: len(heard["search_health"][-1].sensors) == 2, "the health of both sensors")
     client.destroy()
 
     example = [

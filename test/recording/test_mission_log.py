@@ -14,6 +14,7 @@ import pytest
 from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.health import SensorHealth
 from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log import journal, parking
@@ -320,3 +321,15 @@ def test_a_growing_plan_takes_little_of_the_log_and_the_last_one_comes_back(sett
     assert "left out 1 damaged line" in recording.notes
     MissionLog.resume(settings, MISSION, search).close()
     assert np.array_equal(recording.plan.cells, cells) and np.array_equal(search.site.plan.cells, cells)
+
+
+def test_an_estimate_keeps_its_sensors_and_notes(settings):
+    sensors = SensorHealth(0), SensorHealth(1, "dead", 0.4, 31.0)
+    estimate = replace(
+        Estimate.round((1, 1, 1), 2, "uncertain"), gas_seen=False, sensors=sensors, notes=("why",)
+    )
+    log = MissionLog.start(settings, MISSION)
+    log.sample(1.0, (1, 1, 0.3), 5.0)
+    log.step(Step(1.0, None, np.zeros((0, 3)), estimate))
+    log.close()
+    assert load_recording(log.path).steps[0].estimate == estimate

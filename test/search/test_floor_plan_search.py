@@ -92,7 +92,9 @@ def test_in_clean_air_straight_legs_lead_through_the_door_and_never_through_the_
         for place_m in leg_m:
             t_s += 0.25
             for sensor, height_m in enumerate(heights_m or [0]):
-                search.observe(t_s, np.add(place_m, (0, 0, height_m)), 0.4, sensor)
+                search.observe(
+                    t_s, np.add(place_m, (0, 0, height_m)), 0.4 + 0.004 * math.sin(9 * t_s), sensor
+                )
         robot_m, path_m = waypoint_m, [*path_m, *leg_m]
     path_m, walls_m = np.array(path_m)[:, :2], search.site.plan.wall_points_m()
     assert path_m[:, 0].max() > 6 and search.estimate().status == "no_gas"

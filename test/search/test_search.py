@@ -86,7 +86,7 @@ def test_the_status_settles_once_the_budget_is_used_even_if_nobody_asks_for_wayp
     search = Search(ROOM, time_budget_s=20)
     for t_s in range(22):
         search.observe(t_s, (1, 1, 0.3), 0.4)
-    assert search.estimate().status == "no_gas"
+    assert search.estimate().status == "uncertain"  # it never moved
 
 
 @pytest.mark.parametrize("strategy", ["posterior", "paper"])

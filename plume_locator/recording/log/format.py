@@ -15,6 +15,7 @@ from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import MAX_CELLS, FloorPlan
+from plume_locator.core.health import SensorHealth
 from plume_locator.core.stream import Reading, Wind, readings_from
 from plume_locator.core.trace import Step
 from plume_locator.recording.recording import Recording, counted
@@ -67,7 +68,8 @@ def header_fields(mission: MissionHeader, started: str) -> dict[str, Any]:
 def estimate_fields(estimate: Estimate) -> dict[str, Any]:
     # JSON has no infinity.
     radius95_m, covariance = np.nan_to_num(estimate.radius95), np.nan_to_num(estimate.covariance)
-    return {**estimate.as_dict(), "radius95_m": float(radius95_m), "covariance": covariance.tolist()}
+    exact = {"radius95_m": float(radius95_m), "covariance": covariance.tolist()}
+    return {**estimate.as_dict(), **exact, "drift_share": estimate.drift_share}
 
 
 def plan_fields(plan: FloorPlan) -> dict[str, Any]:
@@ -171,7 +173,20 @@ def _decode(line: dict[str, Any]) -> Record | None:
 
 def _estimate(fields: dict[str, Any]) -> Estimate:
     covariance = np.array(fields["covariance"], dtype=float).reshape(3, 3)
-    return Estimate(_point(fields["position"]), float(fields["radius95_m"]), fields["status"], covariance)
+    known = SensorHealth.__dataclass_fields__.keys()
+    return Estimate(
+        _point(fields["position"]),
+        float(fields["radius95_m"]),
+        fields["status"],
+        covariance,
+        # The first logs lack the rest.
+        bool(fields.get("gas_seen", fields["status"] != "no_gas")),
+        tuple(
+            SensorHealth(**{name: each[name] for name in known & each}) for each in fields.get("sensors", ())
+        ),
+        tuple(map(str, fields.get("notes", ()))),
+        _finite(fields.get("drift_share", 0.0)),
+    )
 
 
 def _point(values: list[float]) -> Point:

@@ -79,7 +79,7 @@ class MissionLog:
         for record in records:
             _restore(search, record)
         if plan := last_plan(records):
-            search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
+            search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, search.localised)
         events = [record for record in records if isinstance(record, Event)]
         return cls(Journal(path, file, b"\n" * torn), events, cut_off_s)
 

@@ -78,6 +78,7 @@ def _readings(rows: pd.DataFrame, has_sensors: bool) -> Readings:
         rows["sensor"].to_numpy() if has_sensors else None,
         wind_m_s,
         rows["saturated"].eq(True).to_numpy() if "saturated" in rows else None,
+        rows["line"].to_numpy(),
     )
 
 

@@ -20,7 +20,8 @@ class Strategy(ABC):
         self.arena = arena
         self.history = history
         self.settings = settings
-        self.estimator = Estimator(history, arena.site)
+        self.estimator = Estimator(history, arena.site, settings.drift_share)
+        self.estimator.localised = arena.flying
         self.rng = np.random.default_rng(settings.seed)
         self.regions: NDArray[np.float64] = np.zeros((0, 3))
 

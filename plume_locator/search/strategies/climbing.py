@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.readings import Readings
 from plume_locator.search.strategies.base import Strategy
 
 DISCOVERY_LANE_M = 2.5
@@ -36,7 +37,13 @@ class Climbing(Strategy):
         return None
 
     def estimate(self, settled: bool) -> Estimate:
-        return (self.estimator.highest_reading if self.gas_seen() else self.estimator.anywhere)(settled)
+        if not self.gas_seen():
+            return self.estimator.anywhere(settled)
+        return self.estimator.at_highest(self.readings(), settled)
+
+    def readings(self) -> Readings:
+        """In a survey that is only just begun, the true peak stands as alone as a glitch does."""
+        return self.history.readings() if self.settings.assume_plume else self.estimator.sound_readings()
 
     def gas_seen(self) -> bool:
         return bool(self.history.count) and (self.settings.assume_plume or self.estimator.gas_seen())

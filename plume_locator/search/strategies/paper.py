@@ -34,7 +34,7 @@ class Paper(Climbing):
 
     def _samples(self) -> NDArray[np.float64]:
         """The history, thinned to the highest reading of each stretch."""
-        readings = self.history.readings()
+        readings = self.readings()
         stretch = np.arange(len(readings)) * MAX_SAMPLES // len(readings)
         rows = np.lexsort((readings.value, stretch))[np.diff(stretch, append=-1) != 0]
         return np.column_stack([readings.position_m[rows], readings.value[rows]])

@@ -1,0 +1,120 @@
+"""The one place that decides between `found`, `no_gas` and `uncertain`. docs/verdicts.md gives the rules."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plume_locator.core.estimate import RADIUS95_PER_SIGMA, Estimate
+from plume_locator.core.health import SensorHealth
+from plume_locator.core.readings import Readings
+from plume_locator.core.site import Site
+from plume_locator.estimation.coverage import covered_share
+from plume_locator.estimation.detection import Sensed, sense
+from plume_locator.estimation.drift import drift_radius_m
+from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, ONCE, doubt_about
+from plume_locator.estimation.health import health_notes, sensor_health
+from plume_locator.estimation.lag import LONGEST_LAGGED_STEP_S
+from plume_locator.estimation.signal import Signal
+
+FOUND_RADIUS_M = 0.6  # at room scale
+COVERED_SHARE = 0.97
+USED_SHARE = 0.8  # of each sensor's readings
+WORKING_SHARE = 0.75  # of fixed sensors
+ARRAY_REACH_SHARE = 0.6  # of their span: fixed sensors wait for the wind to bring the gas
+BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
+
+
+def about_source(estimate: Estimate, signals: list[Signal], site: Site, scale: float) -> Estimate:
+    """`found` or `uncertain`. This is quick enough to ask at every planning step."""
+    position_m = np.array(estimate.position)
+    if not (estimate.gas_seen and site.contains(position_m) and estimate.radius95 <= FOUND_RADIUS_M * scale):
+        return replace(estimate, status="uncertain")
+    if doubt := doubt_about(position_m, signals, scale):
+        return replace(estimate, status="uncertain", notes=(doubt,))
+    return replace(estimate, status="found")
+
+
+def anywhere(site: Site, settled: bool) -> Estimate:
+    """For use while nothing has been smelt."""
+    low_m, high_m = site.bounds
+    radius_m = float(np.linalg.norm(high_m - low_m)) / 2
+    estimate = Estimate.round((low_m + high_m) / 2, radius_m, "uncertain" if settled else "searching")
+    return replace(estimate, gas_seen=False)
+
+
+def conclude(estimate: Estimate, readings: Readings, site: Site, drift_share: float) -> Estimate:
+    """Adds the sensors' health and what the radius must allow for. Only this says `no_gas`."""
+    if not len(readings):
+        return estimate
+    sensed = sense(readings)
+    health = sensor_health(sensed)
+    estimate = replace(estimate, sensors=health, drift_share=drift_share)
+    if estimate.gas_seen:
+        drift_m = drift_radius_m(np.array(estimate.position), sensed.signals, drift_share)
+        estimate = _widened(estimate, drift_m, _unheard_height_m(sensed.signals, health))
+    if estimate.status == "searching":
+        return replace(estimate, notes=tuple(health_notes(health, sensed, readings)))
+    if not estimate.gas_seen:
+        doubt = _doubt_about_clean_air(sensed, health, site)
+        estimate = replace(
+            estimate, status="uncertain" if doubt else "no_gas", notes=(doubt,) if doubt else ()
+        )
+    return replace(estimate, notes=(*estimate.notes, *health_notes(health, sensed, readings)))
+
+
+def _widened(estimate: Estimate, across_m: float, up_m: float) -> Estimate:
+    added = np.diag(np.square([across_m, across_m, up_m])) / RADIUS95_PER_SIGMA**2
+    radius_m = math.hypot(estimate.radius95, across_m, up_m)
+    return replace(estimate, radius95=radius_m, covariance=estimate.covariance + added)
+
+
+def _unheard_height_m(signals: list[Signal], health: tuple[SensorHealth, ...]) -> float:
+    """A deaf sensor's clean air pushes the estimate away from its height."""
+    if all(each.state != "deaf" for each in health):
+        return 0.0
+    return float(np.ptp([np.median(s.position_m[:, 2]) for s in signals if len(s.excess)]))
+
+
+def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], site: Site) -> str | None:
+    signals = [signal for signal in sensed.signals if len(signal.excess)]
+    failed = [each for each in health if not each.is_working]
+    is_array = len(health) > 1 and all(signal.kind == "fixed" for signal in signals)
+    # Gas can pin a sensor, but not silence it.
+    spared = is_array and all(each.state in ("dead", "silent") for each in failed)
+    if not signals or len(failed) > (1 - WORKING_SHARE) * len(health) * spared:
+        return "no gas was smelt, but not every sensor was working"
+    if any(each.used_share < USED_SHARE for each in health if each.is_working):
+        return "no gas was smelt, but too many readings were bad"
+    if sensed.whiffs_s:
+        return ONCE
+    for signal in signals:
+        if doubt := _doubt_about_level(signal):
+            return doubt
+    if any(len(sensed.bad_rows[s.health.sensor]) for s in signals if _stands_alone(s)):
+        return "a lone high reading may have been a fault or a thin plume; measure there again"
+    position_m = np.vstack([signal.position_m for signal in signals])
+    share = covered_share(position_m, site, ARRAY_REACH_SHARE * _span_m(position_m) * is_array)
+    if share < COVERED_SHARE:
+        return f"the sensors came near only {100 * share:.0f} % of the site; search longer, or in parts"
+    return None
+
+
+def _doubt_about_level(signal: Signal) -> str | None:
+    if signal.saturated.mean() > 0.5 and np.ptp(signal.level) > 10 * signal.noise:
+        return f"sensor {signal.health.sensor} was saturated most of the time, which may hide gas"
+    if signal.pool.max() < max((BUILD_UP_FACTOR - 1) * signal.background, BUILD_UP_SIGMAS * signal.noise):
+        return None
+    if np.argmax(signal.pool) > np.argmin(signal.pool):
+        return EVEN
+    return "the readings fell throughout, as when gas clears or a heater warms up; wait, and search again"
+
+
+def _stands_alone(signal: Signal) -> bool:
+    """Its readings are too far apart for a glitch to be told from gas by its shape."""
+    return signal.kind == "survey" or bool(np.median(signal.duration_s) > LONGEST_LAGGED_STEP_S)
+
+
+def _span_m(position_m: NDArray) -> float:
+    return float(np.linalg.norm(np.ptp(position_m[:, :2], axis=0)))
