@@ -15,6 +15,7 @@ ROOM_SIZE_M = (4.0, 15.0)  # lengths in the code suit sites of this size, and ar
 PLAN_MARGIN_M = 1.0  # walls this far outside the bounds still matter
 OUTER_WALL_M, SMALL_THING_M2 = 0.3, 0.1
 MOST_FLOOR_CELLS = 250_000
+ANY_WIND_TURN_RAD = (0.0, 0.25)  # an anemometer may be turned, or stand in a different draught
 MARGIN_SHARE = 0.15  # of the sensors' span: the source may lie this far outside it
 
 
@@ -38,7 +39,14 @@ class Floor(NamedTuple):
 class Site:
     """It never changes: a new plan makes a new site."""
 
-    def __init__(self, bounds: ArrayLike, plan: FloorPlan | None = None) -> None:
+    def __init__(
+        self,
+        bounds: ArrayLike,
+        plan: FloorPlan | None = None,
+        wind_turn_rad: tuple[float, float] = ANY_WIND_TURN_RAD,
+    ) -> None:
+        #: The mean and spread of the angle from the measured wind to where gas goes.
+        self.wind_turn_rad = wind_turn_rad
         #: The lower and the upper corner. The lower z is taken for the floor.
         self.bounds = _checked_bounds(bounds)
         size_m = float(np.max(self.bounds[1, :2] - self.bounds[0, :2]))

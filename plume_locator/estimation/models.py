@@ -1,114 +1,171 @@
-"""The source models, and the choice among them. A new one needs a class and a line in `fit_best`."""
+"""A source's plume in several kinds of air, which the readings weigh. A new kind needs a line in `AIRS`."""
 
 import math
-from typing import Protocol
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from plume_locator.core.site import Site
 from plume_locator.estimation import plume_kernels as kernels
-from plume_locator.estimation.evidence import MAX_LEARNT_GAINS, Evidence
-from plume_locator.estimation.monte_carlo import Particles, SourceModel, sample_posterior
+from plume_locator.estimation.evidence import Evidence
+from plume_locator.estimation.fixed_sensors import FEWEST_POOLED
+from plume_locator.estimation.monte_carlo import Particles, sample_posterior
 from plume_locator.estimation.prior import Prior, likely_places
 
 QUICK_EFFORT, THOROUGH_EFFORT = (176, 6), (384, 8)  # particles and sweeps: to plan by, and to report
 WEAKEST_PLUME_FLOORS = 50.0  # until gas is seen, look for a plume this far above the floor
-CLOUD_HANDICAP_NATS = 3.0  # still air is rare, and stray puffs can look like a cloud
 SLACK_AIR_SIGMAS = 0.6  # a plume that is this much wider than usual may be a cloud
+PINNED_M = 0.5  # at room scale: readings that hold a moving sensor's source this close leave the air no say
 MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted further down
 PLUME_ERROR_M, CLOUD_ERROR_M = 0.08, 0.3  # at room scale; a cloud may have sunk or drifted off its source
-HEADING_SPREAD_RAD = 0.25  # an anemometer may be turned, or stand in a different draught
+SPACING_ERROR_SHARE = 0.45  # a source that seems to lie beside one fixed sensor may lie well behind it
 GAIN_SPREAD = 0.28
-
-# Kinds of air, as (centre, spread) of the columns that differ from an ordinary room's (0, 1).
-Air = dict[int, tuple[float, float]]
-ROOM: Air = {}
-SWIRL = {kernels.DIFFUSION: (3.3, 1.0)}  # averaged over every direction that the air took
-DUCT = {
-    kernels.DIFFUSION: (-1.8, 1.2),
-    kernels.MEANDER: (-2.2, 1.3),
-}  # thin and straight, as in a wind tunnel
-CLOUD = {
-    kernels.DIFFUSION: (4.0, 1.0),
-    kernels.CORE: (3.0, 2.5),
-    kernels.REACH: (-3.3, 0.7),
-}  # round, in still air
+STEADY_S = 300.0  # a draught that nobody measures is ever less likely to have held its course for longer
+# In a moment's reading, gaps in a plume are common and bursts outside it rare. Over the many readings of one
+# wind the gaps average out, and a stray burst is bound to come.
+SHAPES, AVERAGED_SHAPES = (0.88, 12.0), (2.0, 4.0)
+# A moving sensor crosses the strongest gas in a moment, and drift or damp can fake the weak gas elsewhere.
+PEAK_WEIGHT = 4.0
 
 
-class Model(SourceModel, Protocol):
-    """Its hypotheses count lengths at room scale, from the site's lower corner."""
-
-    least_error_m: float
-
-    def log_readings(self, particles: Particles, points_m: NDArray, floors: NDArray) -> NDArray[np.float32]:
-        """The logarithm of what each particle expects a sensor to read at each point of the site."""
+class Air(NamedTuple):
+    columns: dict[int, tuple[float, float]]  # centre and spread of those that differ from a room's (0, 1)
+    prior: float
+    holds_course: bool = False
 
 
-def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple[Model, Particles]:
-    """A plume in the usual air or, where that fits far better, a rival."""
-    air = _usual_air(evidence)
-    usual = Plume(evidence, site, air)
-    nats, particles = sample_posterior(usual, *(THOROUGH_EFFORT if thorough else QUICK_EFFORT), _rng())
-    fits: list[tuple[float, Model, Particles]] = [(nats, usual, particles)]
-    rivals: list[tuple[Model, float]] = []
-    if air is DUCT or (air is ROOM and particles.hypotheses[:, kernels.DIFFUSION].mean() > SLACK_AIR_SIGMAS):
-        rivals.append((Plume(evidence, site, CLOUD), CLOUD_HANDICAP_NATS))
-    for rival, handicap_nats in rivals:
-        nats, particles = sample_posterior(rival, *QUICK_EFFORT, _rng())
-        fits.append((nats - handicap_nats, rival, particles))
-    return max(fits, key=lambda fit: fit[0])[1:]
+ROOM = Air({}, 0.2, holds_course=True)
+DUCT = Air({kernels.DIFFUSION: (-1.8, 1.2), kernels.MEANDER: (-2.2, 1.3)}, 0.6, holds_course=True)  # thin
+SWIRL = Air({kernels.DIFFUSION: (3.3, 1.0)}, 0.19)  # averaged over every direction that the air took
+# Round, in still air. That is rare, and stray puffs can look like it.
+CLOUD = Air({kernels.DIFFUSION: (4.0, 1.0), kernels.CORE: (3.0, 2.5), kernels.REACH: (-3.3, 0.7)}, 0.01)
+AIRS = (ROOM, DUCT, SWIRL, CLOUD)
+
+
+class Fit(NamedTuple):
+    nats: float  # the log probability of this air and the readings
+    model: "Plume"
+    particles: Particles
+
+
+def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", Particles]:
+    """The likeliest air's model, and particles from every air in proportion to its probability.
+
+    A search cannot wait for them all at each step. It goes by a room's draught or else a cloud, and weighs
+    the rest only for a last answer that those leave in doubt.
+    """
+    effort = THOROUGH_EFFORT if thorough else QUICK_EFFORT
+    if evidence.gas_suspected and not any(signal.kind == "moving" for signal in evidence.signals):
+        return _mixed(evidence, [_fit(evidence, site, air, effort) for air in AIRS])
+    fits = [_fit(evidence, site, ROOM, effort)]
+    if fits[0].particles.hypotheses[:, kernels.DIFFUSION].mean() > SLACK_AIR_SIGMAS:
+        fits.append(_fit(evidence, site, CLOUD, QUICK_EFFORT))
+    _, model, particles = max(fits, key=lambda fit: fit.nats)
+    sources_m = particles.hypotheses[:, :3]
+    spread_m = np.quantile(np.linalg.norm(sources_m - np.median(sources_m, axis=0), axis=1), 0.95)
+    if not (thorough and evidence.gas_suspected and spread_m > PINNED_M and evidence.excess.any()):
+        return model, particles
+    peaked = evidence.weight * (1 + PEAK_WEIGHT * (evidence.excess / evidence.excess.max()) ** 2)
+    weighed = replace(evidence, weight=peaked)
+    model, particles = _mixed(evidence, [_fit(weighed, site, air, QUICK_EFFORT) for air in AIRS])
+    model.least_error_m = spread_m  # trusting the peak moves the answer, but makes it no surer
+    return model, particles
+
+
+def _fit(evidence: Evidence, site: Site, air: Air, effort: tuple[int, int]) -> Fit:
+    model = Plume(evidence, site, air)
+    nats, particles = sample_posterior(model, *effort, _rng())
+    return Fit(nats + math.log(air.prior), model, particles)
+
+
+def _mixed(evidence: Evidence, fits: list[Fit]) -> tuple["Plume", Particles]:
+    """One fit for each of AIRS. They differ only in their priors, so any model serves all the particles."""
+    nats = np.array([fit.nats for fit in fits])
+    if evidence.wind_m_s is None:
+        span_s = max(np.ptp(s.t_s) if s.t_s is not None and len(s.t_s) else 0.0 for s in evidence.signals)
+        nats -= math.log1p(span_s / STEADY_S) * np.array([air.holds_course for air in AIRS])
+    best, odds = fits[nats.argmax()], np.exp(nats - nats.max())
+    counts = np.rint(odds / odds.sum() * len(best.particles.misfit)).astype(int)
+    parts = [
+        fit.particles.take(_rng().choice(len(fit.particles.misfit), count, count > len(fit.particles.misfit)))
+        for fit, count in zip(fits, counts, strict=True)
+    ]
+    return best.model, Particles(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Plume:
-    """A steady plume or, in slack air, a round cloud."""
+    """A steady plume or, in slack air, a round cloud. Lengths are at room scale, from the low corner."""
 
     def __init__(self, evidence: Evidence, site: Site, air: Air) -> None:
         self.evidence, self._site = evidence, site
         self.least_error_m = CLOUD_ERROR_M if air is CLOUD else PLUME_ERROR_M
+        if evidence.is_fixed:
+            self.least_error_m = max(
+                self.least_error_m, SPACING_ERROR_SHARE * _spacing_m(evidence) / site.scale
+            )
+        self.follows_wind = air is not CLOUD and evidence.wind_m_s is not None
         weakest = WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
         self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
         self._cells = self._cell_table(evidence)
+        self._shapes = AVERAGED_SHAPES if evidence.is_fixed and evidence.wind_m_s is not None else SHAPES
         log_gains = _likely_log_gains(evidence)
         self._gain_edges = np.searchsorted(evidence.sensor, np.arange(len(log_gains) + 1) + 1)
         centre = np.r_[np.zeros(kernels.GAINS), log_gains]
         spread = np.r_[np.ones(kernels.GAINS), np.hypot(GAIN_SPREAD, log_gains)]
-        spread[kernels.HEADING] = math.inf if evidence.wind_m_s is None else HEADING_SPREAD_RAD
-        for column, centre_and_spread in air.items():
+        turn_rad = (0.0, math.inf) if evidence.wind_m_s is None else site.wind_turn_rad
+        centre[kernels.HEADING], spread[kernels.HEADING] = turn_rad
+        for column, centre_and_spread in air.columns.items():
             centre[column], spread[column] = centre_and_spread
         places = likely_places(evidence, self._to_model(site.bounds[1]), self._cells[kernels.Z])
         self.prior = Prior(*places, centre, spread, np.arange(len(centre)) == kernels.HEADING)
 
     def misfits(self, hypotheses: NDArray) -> tuple[NDArray, NDArray]:
-        table = kernels.misfits(hypotheses, self._cells, self._gain_edges, self.evidence.gas_suspected)
+        table = kernels.misfits(
+            hypotheses, self._cells, self._gain_edges, self.evidence.gas_suspected, self._shapes
+        )
         return table[:, 0], table[:, 1:]
 
     def log_readings(self, particles: Particles, points_m: NDArray, floors: NDArray) -> NDArray[np.float32]:
+        """The logarithm of what each particle expects a sensor to read at each point of the site."""
         cells = np.empty((kernels.CELL_ROWS, len(points_m)), np.float32)
         cells[:3] = self._to_model(points_m).T
         cells[kernels.WIND_COS : kernels.FLOOR] = self._usual_wind()[:, None]
         cells[kernels.FLOOR] = np.maximum(floors / self._unit, MIN_FLOOR_SHARE)
         return kernels.log_readings(particles.hypotheses, particles.levels, cells)
 
+    def flows_m3_s(self, particles: Particles) -> NDArray[np.float64]:
+        """What each particle's source gives off, as concentration times volume. Only if it `follows_wind`."""
+        assert self.evidence.wind_m_s is not None
+        speed_m_s = np.median(np.hypot(*self.evidence.wind_m_s.T))
+        sections_m2 = kernels.cross_sections(particles.hypotheses) * self._site.scale**2
+        # The strength is as the first sensor reads it, and no sensor is known to be better than another.
+        log_gains = particles.hypotheses[:, kernels.GAINS :]
+        gain = np.exp(log_gains.sum(axis=1) / (log_gains.shape[1] + 1))
+        return particles.levels[:, 0] * self._unit * gain * sections_m2 * speed_m_s
+
     def _to_model(self, points_m: NDArray) -> NDArray[np.float64]:
         return (points_m - self._site.bounds[0]) / self._site.scale
 
     def _usual_wind(self) -> NDArray[np.float64]:
         if self.evidence.wind_m_s is None:
-            return np.array([1.0, 0.0, 1.0])
+            return np.array([1.0, 0.0, 1.0, 0.0])
         u_m_s, v_m_s = self.evidence.weight @ self.evidence.wind_m_s
         heading_rad = math.atan2(v_m_s, u_m_s)
-        return np.array([math.cos(heading_rad), math.sin(heading_rad), 1.0])
+        return np.array([math.cos(heading_rad), math.sin(heading_rad), 1.0, 0.0])
 
     def _cell_table(self, evidence: Evidence) -> NDArray[np.float32]:
         cells = np.empty((kernels.CELL_ROWS, len(evidence.excess)), np.float32)
         cells[:3] = self._to_model(evidence.position_m).T
-        cells[kernels.WIND_COS : kernels.FLOOR] = [[1.0], [0.0], [1.0]]
+        cells[kernels.WIND_COS : kernels.FLOOR] = [[1.0], [0.0], [1.0], [0.0]]
         if evidence.wind_m_s is not None:
             u_m_s, v_m_s = evidence.wind_m_s.T
             heading_rad, speed_m_s = np.arctan2(v_m_s, u_m_s), np.hypot(u_m_s, v_m_s)
             dilution = 2 / (1 + speed_m_s / max(np.median(speed_m_s), 1e-9))
-            cells[kernels.WIND_COS : kernels.FLOOR] = np.cos(heading_rad), np.sin(heading_rad), dilution
+            cells[kernels.WIND_COS : kernels.VEERING] = np.cos(heading_rad), np.sin(heading_rad), dilution
+            cells[kernels.VEERING] = evidence.veering_rad2
         cells[kernels.FLOOR] = np.maximum(evidence.floor / self._unit, MIN_FLOOR_SHARE)
         cells[kernels.SEEN] = cells[kernels.FLOOR] + evidence.gas_suspected * evidence.excess / self._unit
         cells[kernels.CEILING] = np.where(evidence.saturated, cells[kernels.SEEN], 1e30)
@@ -120,17 +177,15 @@ def _rng() -> np.random.Generator:
     return np.random.default_rng(0)  # so that the readings alone decide the result
 
 
-def _usual_air(evidence: Evidence) -> Air:
-    """For readings that were taken in this way."""
-    kinds = {signal.kind for signal in evidence.signals}
-    if kinds == {"survey"}:
-        return DUCT
-    return SWIRL if kinds == {"fixed"} and evidence.wind_m_s is None else ROOM
+def _spacing_m(evidence: Evidence) -> float:
+    """The usual distance from a fixed sensor to the next."""
+    places_m = np.unique([signal.position_m[0] for signal in evidence.signals], axis=0)
+    return float(np.median(KDTree(places_m).query(places_m, 2)[0][:, 1])) if len(places_m) > 1 else 0.0
 
 
 def _likely_log_gains(evidence: Evidence) -> NDArray[np.float64]:
     """Of each sensor after the first, if they are few enough to learn."""
-    if len(evidence.signals) > MAX_LEARNT_GAINS:
+    if len(evidence.signals) >= FEWEST_POOLED:
         return np.zeros(0)
     background = np.array([signal.background for signal in evidence.signals])
     if np.any(background <= [3 * signal.noise for signal in evidence.signals]):

@@ -17,8 +17,8 @@ f32 = np.float32
 # From GAINS on come the logarithms of the gains of the second and further sensors.
 X, Y, Z, HEADING, STRENGTH, DIFFUSION, MEANDER, CORE, FLATNESS, FANNING, POOL, SLOPE, REACH, GAINS = range(14)
 
-# Rows of a table of cells. The wind's rows are 1, 0, 1 when it is not measured.
-WIND_COS, WIND_SIN, DILUTION, FLOOR, SEEN, CEILING, WEIGHT, CELL_ROWS = range(3, 11)
+# Rows of a table of cells. The wind's rows are 1, 0, 1, 0 when it is not measured.
+WIND_COS, WIND_SIN, DILUTION, VEERING, FLOOR, SEEN, CEILING, WEIGHT, CELL_ROWS = range(3, 12)
 
 # Prior medians, and standard deviations of their logarithms.
 DIFFUSION_M, DIFFUSION_SPREAD = 0.026, 1.1  # diffusivity over wind speed
@@ -34,9 +34,6 @@ STRENGTH_SPREAD = 0.45  # about the strength that explains the mean excess
 PEAK_SPREAD = 1.7  # of the concentration 1 m downwind, about the strongest cell
 STRAY_SHARE = 0.005  # of the peak: puffs that wander far off the axis
 
-# A cell's reading over its expectation follows a beta prime law: gaps in a plume are common, bursts outside
-# it are rare, and neither alone can veto a hypothesis.
-GAP_SHAPE, BURST_SHAPE = 0.88, 12.0
 # The readings' scatter is unknown too. Integrated out, it leaves a logarithm: the worse the best fit, the
 # less small differences count, so lingering among stray puffs builds no false confidence.
 TRUSTED_MISFIT = 55.0
@@ -68,19 +65,32 @@ def _bell(exponent: f32) -> f32:
 
 
 @compiled
-def unit_plume(hypothesis: NDArray, cells: NDArray, out: NDArray) -> None:
-    """Fill `out` with each cell's concentration, relative to that 1 m downwind. z counts from the floor."""
-    h = hypothesis
+def _widths(h: NDArray) -> tuple[f32, f32, f32, f32, f32, f32]:
+    """The terms of the plume's variances, and last the product of its two widths 1 m downwind."""
     diffusion_m = f32(2 * DIFFUSION_M * math.exp(DIFFUSION_SPREAD * h[DIFFUSION]))
     upward_m = f32(diffusion_m * FLATNESS_RATIO * math.exp(FLATNESS_SPREAD * h[FLATNESS]))
     meander2 = f32(MEANDER_RAD**2 * math.exp(2 * MEANDER_SPREAD * h[MEANDER]))
     fanning2 = f32(FANNING_RAD**2 * math.exp(2 * FANNING_SPREAD * h[FANNING]))
     core_m2 = f32(CORE_M**2 * math.exp(2 * CORE_SPREAD * h[CORE]))
+    norm = math.sqrt((core_m2 + diffusion_m + meander2) * (core_m2 + upward_m + fanning2))
+    return diffusion_m, upward_m, meander2, fanning2, core_m2, f32(norm)
+
+
+@compiled
+def cross_sections(hypotheses: NDArray) -> NDArray:
+    """Each unit plume, summed over a cut across the wind."""
+    return np.array([math.tau * _widths(hypothesis)[5] for hypothesis in hypotheses])
+
+
+@compiled
+def unit_plume(hypothesis: NDArray, cells: NDArray, out: NDArray) -> None:
+    """Fill `out` with each cell's concentration, relative to that 1 m downwind. z counts from the floor."""
+    h = hypothesis
+    diffusion_m, upward_m, meander2, fanning2, core_m2, norm = _widths(h)
     per_reach2 = f32(0.5 / REACH_M**2 * math.exp(-2 * REACH_SPREAD * h[REACH]))
     slope = f32(SLOPE_SPREAD * h[SLOPE])
     cos, sin = f32(math.cos(h[HEADING])), f32(math.sin(h[HEADING]))
     x_m, y_m, z_m = f32(h[X]), f32(h[Y]), f32(h[Z])
-    norm = math.sqrt((core_m2 + diffusion_m + meander2) * (core_m2 + upward_m + fanning2))
     for i in range(len(out)):
         to_x = cos * cells[WIND_COS, i] - sin * cells[WIND_SIN, i]
         to_y = sin * cells[WIND_COS, i] + cos * cells[WIND_SIN, i]
@@ -93,7 +103,7 @@ def unit_plume(hypothesis: NDArray, cells: NDArray, out: NDArray) -> None:
         distance = math.sqrt(flat2 + dz * dz + f32(1e-8))
         # The factor makes the core round: without it, it would end too sharply upwind.
         core = core_m2 * (f32(2) - along / distance)
-        per_wide = f32(1) / (core + diffusion_m * distance + meander2 * flat2)
+        per_wide = f32(1) / (core + diffusion_m * distance + (meander2 + cells[VEERING, i]) * flat2)
         per_tall = f32(1) / (core + upward_m * distance + fanning2 * flat2)
         exponent = distance * (
             (flat - along) * per_wide + (distance - flat) * per_tall + distance * per_reach2
@@ -105,11 +115,17 @@ def unit_plume(hypothesis: NDArray, cells: NDArray, out: NDArray) -> None:
 
 @compiled
 def misfit(
-    hypothesis: NDArray, cells: NDArray, gain_edges: NDArray, gas_suspected: bool, scratch: NDArray
+    hypothesis: NDArray,
+    cells: NDArray,
+    gain_edges: NDArray,
+    gas_suspected: bool,
+    shapes: tuple[float, float],
+    scratch: NDArray,
 ) -> tuple[float, f32, f32]:
     """Minus the log likelihood, the concentration 1 m downwind, and that of the pool.
 
     Concentrations are scaled so that the strongest cell is 1. `gain_edges` bound the cells of each gain.
+    A cell's reading over its expectation follows a beta prime law, with `shapes` for gaps and for bursts.
     """
     unit_plume(hypothesis, cells, scratch)
     for group in range(len(gain_edges) - 1):
@@ -131,7 +147,7 @@ def misfit(
     strength = f32(math.exp(min(log_strength, 20.0)))
     pool = f32(POOL_SHARE * math.exp(POOL_SPREAD * hypothesis[POOL]) * total_excess / total_weight)
     total = f32(0)
-    gap, burst = f32(GAP_SHAPE), f32(BURST_SHAPE)
+    gap, burst = f32(shapes[0]), f32(shapes[1])
     for i in range(len(scratch)):
         expected = min(strength * scratch[i] + pool + cells[FLOOR, i], cells[CEILING, i])
         ratio = cells[SEEN, i] / expected
@@ -141,11 +157,13 @@ def misfit(
 
 
 @compiled
-def misfits(hypotheses: NDArray, cells: NDArray, gain_edges: NDArray, gas_suspected: bool) -> NDArray:
+def misfits(
+    hypotheses: NDArray, cells: NDArray, gain_edges: NDArray, gas_suspected: bool, shapes: tuple[float, float]
+) -> NDArray:
     result, scratch = np.empty((len(hypotheses), 3)), np.empty(cells.shape[1], np.float32)
     for i in range(len(hypotheses)):
         result[i, 0], result[i, 1], result[i, 2] = misfit(
-            hypotheses[i], cells, gain_edges, gas_suspected, scratch
+            hypotheses[i], cells, gain_edges, gas_suspected, shapes, scratch
         )
     return result
 
