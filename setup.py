@@ -5,7 +5,7 @@ from setuptools import find_packages, setup
 PACKAGE = "plume_locator"
 PYTHON_PACKAGES = (PACKAGE, "seg_nodes", "swarm_fcm", "plume_common")
 SHARED_FILES = {"launch": "*.launch.py", "config": "*.*", "worlds": "*.*", "firmware/mq3_stream": "*.ino"}
-PLUME_NODES = ("gas_sensor", "sampler", "locator", "follower", "simulator", "replay")
+PLUME_NODES = ("gas_sensor", "sampler", "locator", "follower", "simulator", "replay", "watcher")
 SEGMENTATION_NODES = ("image_segmenter", "cloud_segmenter", "mesh_segmenter")
 SEGMENTATION = [
     "scikit-image>=0.22",

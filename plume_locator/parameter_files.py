@@ -16,7 +16,7 @@ from plume_common.settings import Definition, Settings, definitions
 
 _KEY = "ros__parameters"
 _NODES = (
-    *("gas_sensor", "sampler", "locator", "follower", "simulator", "replay"),
+    *("gas_sensor", "sampler", "locator", "follower", "simulator", "replay", "watcher"),
     *("image_segmenter", "cloud_segmenter", "mesh_segmenter"),
 )
 _EVERY_NODE_HAS = ("use_sim_time", "qos_overrides", "start_type_description_service")

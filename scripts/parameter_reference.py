@@ -4,6 +4,7 @@ from pathlib import Path
 
 from plume_common.settings import Settings, reference_table
 from plume_locator.board.settings import GasSensorSettings
+from plume_locator.estimation.settings import SourceSettings, WatcherNodeSettings, WatchSettings
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.placing.settings import SamplerSettings
@@ -31,6 +32,11 @@ SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
     ("follower", "", [FollowerSettings]),
     ("simulator", "`plume-locator simulate` takes the first four.", [SimulatorSettings]),
     ("replay", "Those about reading a file also serve `plume-locator locate`.", [ReplaySettings]),
+    (
+        "watcher",
+        "`plume-locator watch` takes all but the last four.",
+        [SourceSettings, WatchSettings, WatcherNodeSettings],
+    ),
     ("All segmenter nodes", "", [StreamSettings]),
     ("image_segmenter", "Also for `segment_image` and `plume-segment image`.", [ImageSettings]),
     ("cloud_segmenter", "Also for `segment_cloud` and `plume-segment cloud`.", [CloudSettings]),

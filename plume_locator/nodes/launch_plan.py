@@ -9,6 +9,7 @@ from typing import Any
 from plume_common.errors import InputError, cure_for_unknown
 from plume_common.settings import Settings
 from plume_locator.board.settings import GasSensorSettings
+from plume_locator.estimation.settings import SourceSettings, WatcherNodeSettings, WatchSettings
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.placing.settings import MountSettings, SamplerSettings
@@ -27,6 +28,7 @@ NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "follower": (FollowerSettings,),
     "simulator": (SimulatorSettings,),
     "replay": (ReplaySettings,),
+    "watcher": (WatcherNodeSettings, WatchSettings, SourceSettings),
 }
 _FOLLOWER_TELLS_LOCATOR = ("robot_radius_m", "use_map")  # unless the locator has a value of its own
 _DRIVER_TOPICS = {
@@ -79,6 +81,14 @@ def robot_plan(configured: Parameters) -> Parameters:
     if plan["locator"].get("own_follower") or plan["locator"].get("passive"):
         del plan["follower"]
     return plan
+
+
+def watch_plan(configured: Parameters, arguments: Mapping[str, str]) -> Parameters:
+    """The Arduino is read only where its channels have positions, and nothing else is to send them."""
+    has_board = configured["watcher"].get("sensor_positions") and not arguments.get("gas_topic")
+    if arguments.get("port") and not has_board:
+        raise InputError("port is of no use here; give sensor_positions, and leave gas_topic out")
+    return {node: configured[node] for node in (("gas_sensor", "watcher") if has_board else ("watcher",))}
 
 
 def simulation_plan(configured: Parameters) -> Parameters:

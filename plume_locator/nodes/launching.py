@@ -79,12 +79,12 @@ def given(context: LaunchContext, *names: str) -> dict[str, Any]:
     return {name: yaml.safe_load(values[name]) for name in names if values.get(name)}
 
 
-def configured(context: LaunchContext, shipped_file: str) -> Parameters:
+def configured(context: LaunchContext, shipped_file: str, bounded_node: str = "locator") -> Parameters:
     arguments = context.launch_configurations
     paths = [shipped(f"config/{shipped_file}"), *filter(None, [arguments["config"]])]
     parameters = checked_parameters(paths, arguments["namespace"], NODE_SETTINGS)
     if arguments["bounds"]:
-        parameters["locator"]["bounds"] = parse_numbers("bounds", arguments["bounds"])
+        parameters[bounded_node]["bounds"] = parse_numbers("bounds", arguments["bounds"])
     return parameters
 
 
@@ -99,7 +99,7 @@ def node_options(context: LaunchContext) -> dict[str, Any]:
 
 def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
     options = node_options(context)
-    parameters["locator"].update(given(context, "autostart"))
+    parameters.get("locator", {}).update(given(context, "autostart"))
     actions = [_watched_node(name, values, options) for name, values in parameters.items()]
     if "simulator" in parameters:
         simulator = actions.pop(list(parameters).index("simulator"))
@@ -135,7 +135,7 @@ def _once_it_speaks(simulator: Action, actions: list[Action]) -> Action:
 
 
 def _watched_node(name: str, parameters: dict[str, Any], options: dict[str, Any]) -> Action:
-    """A robot node that crashes is started again. Any other end of a node ends the launch."""
+    """A robot node or a watcher that crashes is started again. Any other end of a node ends the launch."""
     started_s, started_unix_s = time.monotonic(), time.time()
 
     def on_exit(event: Any, context: LaunchContext) -> Action | None:
@@ -145,7 +145,7 @@ def _watched_node(name: str, parameters: dict[str, Any], options: dict[str, Any]
         crashed = event.returncode == -signal.SIGKILL or (
             event.returncode not in (0, EXIT_BAD_INPUT, -signal.SIGINT) and lived_s > _SHORTEST_LIFE_S
         )
-        if crashed and name in ROBOT_NODES:
+        if crashed and name in (*ROBOT_NODES, "watcher"):
             # A restarted locator drives on with its own mission, but must not begin a new one.
             resuming = {"autostart": False, "restart_of_s": started_unix_s} if name == "locator" else {}
             return _watched_node(name, {**parameters, **resuming}, options)

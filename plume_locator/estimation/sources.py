@@ -1,0 +1,40 @@
+"""From a posterior to all that is told about a source."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.site import Site
+from plume_locator.core.source import Candidate, Source
+from plume_locator.estimation.candidates import candidate_probabilities
+from plume_locator.estimation.posterior import PlumePosterior, Posterior
+from plume_locator.estimation.rates import missing_for_rate, rate_g_h
+
+
+class Facts(NamedTuple):
+    """What the user knows beside the readings."""
+
+    gas: str = ""
+    unit: str = "relative"  # as `Recording.gas_unit`
+    candidates: Sequence[Candidate] = ()
+
+
+NO_FACTS = Facts()
+
+
+def unplaced_source(met_m: NDArray, site: Site) -> Source:
+    """For gas that is too brief or too even for the estimator: it was met here, and may be from anywhere."""
+    radius_m = float(np.linalg.norm(np.abs(site.bounds - met_m).max(axis=0)))
+    return Source(as_point(met_m), radius_m, no_rate="the gas is too brief or too even to show a plume")
+
+
+def describe_source(posterior: Posterior, estimate: Estimate, facts: Facts) -> Source:
+    no_rate = missing_for_rate(posterior, facts.gas, facts.unit)
+    rate, interval = None, None
+    if not no_rate and isinstance(posterior, PlumePosterior):
+        rate, interval = rate_g_h(posterior, facts.gas, facts.unit)
+    probabilities = candidate_probabilities(posterior, estimate, facts.candidates)
+    return Source(estimate.position, estimate.radius95, rate, interval, no_rate, probabilities)
