@@ -15,6 +15,7 @@ WOBBLE_SHARE, WOBBLE_MEDIANS = 0.1, 4.0  # of the background, and of the usual e
 GAS_FLOORS = 5.0
 FEWEST_POOLED = 7  # the posterior learns the gains of fewer sensors
 POOL_SIGMAS = 20.0
+BURST_S = 120.0  # a slower rise is the room filling
 GAIN_SHRINKAGE = 0.2
 CLOUD_CORRELATION = 0.75  # by rank, of level with nearness to the highest
 
@@ -25,7 +26,7 @@ def as_one_array(signals: list[Signal], scale: float, windy: bool) -> list[Signa
     if not windy and _shows_gains(signals, pooled):
         gains = GAIN_SHRINKAGE + pooled / np.median(pooled)
         return [
-            replace(signal, excess=signal.excess / gain, floor=signal.floor / gain)
+            replace(signal, excess=_bursts(signal) / gain, floor=signal.floor / gain)
             for signal, gain in zip(signals, gains, strict=True)
         ]
     usual = np.median(np.concatenate([signal.excess for signal in signals]))
@@ -42,6 +43,13 @@ def _shows_gains(signals: list[Signal], pooled: NDArray) -> bool:
     distances_m = np.linalg.norm(places_m - places_m[pooled.argmax()], axis=1)
     near, high = np.argsort(np.argsort([-distances_m, pooled])) - (len(pooled) - 1) / 2
     return bool(near @ high / (near @ near) < CLOUD_CORRELATION)
+
+
+def _bursts(signal: Signal) -> NDArray[np.float64]:
+    """Their root mean square, throughout: away from a source, bursts fade sooner than the mean does."""
+    window = max(round(BURST_S / np.median(signal.duration_s)), 5)
+    bursts = signal.excess - grey_opening(signal.excess, window | 1, mode="reflect")
+    return np.full(len(bursts), np.sqrt(np.mean(bursts**2)))
 
 
 def _with_standing_gas(signal: Signal, scale: float, usual_excess: float) -> Signal:

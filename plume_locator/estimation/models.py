@@ -16,6 +16,7 @@ from plume_locator.estimation.monte_carlo import Particles, sample_posterior
 from plume_locator.estimation.prior import Prior, likely_places
 
 QUICK_EFFORT, THOROUGH_EFFORT = (176, 6), (384, 8)  # particles and sweeps: to plan by, and to report
+DOUBT_BUDGET = 40_000  # particles times cells for each air, so that a search's last step stays quick
 WEAKEST_PLUME_FLOORS = 50.0  # until gas is seen, look for a plume this far above the floor
 SLACK_AIR_SIGMAS = 0.6  # a plume that is this much wider than usual may be a cloud
 PINNED_M = 0.5  # at room scale: readings that hold a moving sensor's source this close leave the air no say
@@ -23,7 +24,7 @@ MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted furth
 PLUME_ERROR_M, CLOUD_ERROR_M = 0.08, 0.3  # at room scale; a cloud may have sunk or drifted off its source
 SPACING_ERROR_SHARE = 0.45  # a source that seems to lie beside one fixed sensor may lie well behind it
 GAIN_SPREAD = 0.28
-STEADY_S = 300.0  # a draught that nobody measures is ever less likely to have held its course for longer
+STEADY_S = 60.0  # a draught that nobody measures is ever less likely to have held its course for longer
 # In a moment's reading, gaps in a plume are common and bursts outside it rare. Over the many readings of one
 # wind the gaps average out, and a stray burst is bound to come.
 SHAPES, AVERAGED_SHAPES = (0.88, 12.0), (2.0, 4.0)
@@ -70,7 +71,8 @@ def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", P
         return model, particles
     peaked = evidence.weight * (1 + PEAK_WEIGHT * (evidence.excess / evidence.excess.max()) ** 2)
     weighed = replace(evidence, weight=peaked)
-    model, particles = _mixed(evidence, [_fit(weighed, site, air, QUICK_EFFORT) for air in AIRS])
+    effort = min(max(DOUBT_BUDGET // len(peaked), 64), THOROUGH_EFFORT[0]), QUICK_EFFORT[1]
+    model, particles = _mixed(evidence, [_fit(weighed, site, air, effort) for air in AIRS])
     model.least_error_m = spread_m  # trusting the peak moves the answer, but makes it no surer
     return model, particles
 
