@@ -38,6 +38,7 @@ TUNED = {
     "outdoor_methane": {
         (evidence, "CALM_GUSTS"): (0.0, 1.5, 3.0),
         (fixed_sensors, "TRAVEL_S"): (0.0, 6.0),
+        (fixed_sensors, "LINGERING_SHARE"): (0.0, 0.5),
         (models, "AVERAGED_SHAPES"): (models.SHAPES, (2.0, 4.0)),
     },
     "office_mox": {(fixed_sensors, "GAIN_SHRINKAGE"): (0.2, 1.0, 100.0), (models, "STEADY_S"): (60.0, 1e9)},

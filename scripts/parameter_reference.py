@@ -34,7 +34,7 @@ SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
     ("replay", "Those about reading a file also serve `plume-locator locate`.", [ReplaySettings]),
     (
         "watcher",
-        "`plume-locator watch` takes all but the last four.",
+        "`plume-locator watch` takes all but the last four, and `locate` the first three.",
         [SourceSettings, WatchSettings, WatcherNodeSettings],
     ),
     ("All segmenter nodes", "", [StreamSettings]),

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from plume_common.settings import add_flags
+from plume_common.settings import add_flags, from_flags
 from plume_locator.commands import output
+from plume_locator.estimation.settings import SourceSettings
 from plume_locator.recording.settings import RecordingSettings
 from plume_locator.search.settings import SearchSettings
 
@@ -34,16 +35,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Where the positions are odometry's: its error over the distance driven, such as 0.015, for "
         "the radius to allow for. By default the mission's, or else 0.",
     )
+    add_flags(parser, SourceSettings)
     add_flags(parser, RecordingSettings)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from plume_locator.recording.facts import gather_facts
     from plume_locator.recording.map_fit import bounds_on, check_fit
     from plume_locator.recording.maps import load_map
     from plume_locator.recording.response import refuse_if_gas_is_upside_down
     from plume_locator.search.locate import locate
 
     output.check_output_arguments(arguments)
+    asked = from_flags(arguments, SourceSettings)
     given_plan = load_map(arguments.map) if arguments.map else None
     recording = output.open_recording(arguments.files, arguments)
     if given_plan:
@@ -55,13 +59,15 @@ def run(arguments: argparse.Namespace) -> None:
     drift_share = recording.steps[-1].estimate.drift_share if recording.steps else 0.0
     if arguments.drift_share is not None:
         drift_share = SearchSettings(drift_share=arguments.drift_share).drift_share
-    estimate = locate(recording.readings, bounds, plan, drift_share)
+    facts = gather_facts(asked, recording)
+    estimate = locate(recording.readings, bounds, plan, drift_share, facts)
     if not estimate.gas_seen and recording.unsigned_gas:
         refuse_if_gas_is_upside_down(
             recording.readings,
             recording.unsigned_gas,
             lambda turned: locate(turned, bounds, plan).gas_seen,
         )
+    output.tell_assumed_unit(facts.unit, estimate.sources)
     degrees = recording.origin.degrees(estimate.position) if recording.origin else {}
     output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)
     output.save_report(

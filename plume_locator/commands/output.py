@@ -1,17 +1,20 @@
-"""How `simulate` and `locate` give their result."""
+"""How `simulate`, `locate` and `watch` give their result."""
 
 import argparse
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from plume_locator.core.health import summary
+from plume_locator.core.source import UNNAMED_GAS, Source
 
 if TYPE_CHECKING:
     from plume_locator.core.estimate import Estimate
     from plume_locator.recording.recording import Recording
 
+_MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.005
 _MEANINGS = {
     "found": "",
     "uncertain": " (gas, but no firm source)",
@@ -62,16 +65,35 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
     meaning = " (no source was smelt, but a leak is not ruled out)" if is_open else _MEANINGS[estimate.status]
     print(f"Status:   {estimate.status}{meaning}{after}")
     if estimate.gas_seen:
-        print(f"Estimate: {_metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
+        print(f"Estimate: {metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
         if "latitude" in more:
             print(f"Place:    latitude {more['latitude']:.7f}, longitude {more['longitude']:.7f}")
+        for source in estimate.sources:
+            print_details(source, rate_asked=UNNAMED_GAS not in source.no_rate)
         if "truth" in more:
-            print(f"Truth:    {_metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
+            print(f"Truth:    {metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
     if estimate.sensors:
         print(f"Sensors:  {summary(estimate.sensors)}")
     for note in estimate.notes:
         print(f"Note:     {note}")
 
 
-def _metres(position_m: tuple[float, ...]) -> str:
+def print_details(source: Source, rate_asked: bool = True) -> None:
+    """Its rate and its likeliest candidates."""
+    if source.rate_g_h is not None and source.rate95_g_h is not None:
+        rate, low, high = (f"{float(f'{value:.2g}'):.10g}" for value in (source.rate_g_h, *source.rate95_g_h))
+        print(f"Rate:     {rate} g/h, 95 % within {low} to {high}")
+    elif rate_asked:
+        print(f"Rate:     none, as {source.no_rate}")
+    likely = [f"{name} {100 * p:.0f} %" for name, p in source.candidates.items() if p >= _LEAST_PROBABILITY]
+    if likely:
+        print(f"Likely:   {', '.join(likely[:_MOST_CANDIDATES])}")
+
+
+def tell_assumed_unit(unit: str, sources: Iterable[Source | None]) -> None:
+    if not unit and any(source and source.rate_g_h for source in sources):
+        print("took the readings to be in ppm; --gas-unit changes that", file=sys.stderr)
+
+
+def metres(position_m: tuple[float, ...]) -> str:
     return "(" + ", ".join(f"{value:.2f}" for value in position_m) + ") m"

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
 from plume_locator.commands import output
-from plume_locator.commands.wording import source_lines
 from plume_locator.estimation.settings import SourceSettings, WatchSettings
 from plume_locator.recording.settings import RecordingSettings
 
@@ -51,8 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_if_gas_is_upside_down(
             readings, recording.unsigned_gas, lambda turned: bool(watched(turned)[1])
         )
-    if not facts.unit and any(event.source and event.source.rate_g_h for event in events):
-        print("took the readings to be in ppm; --gas-unit changes that", file=sys.stderr)
+    output.tell_assumed_unit(facts.unit, (event.source for event in events))
 
     def named(number: int) -> dict[str, Any]:
         name = recording.sensor_names[number] if recording.sensor_names else str(number)
@@ -72,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
         return
     print(f"Watched:  {len(watcher.sensors)} sensors, {_span(0, watcher.slots.latest_s)}")
     for silence in silences:
-        where = f"sensor {silence['sensor']} at {_metres(silence['position'])}"
+        where = f"sensor {silence['sensor']} at {output.metres(silence['position'])}"
         print(f"Silent:   {where}, {_span(silence['start_s'], silence['end_s'])}")
     for event in events:
         _print_event(event, degrees(event))
@@ -85,16 +82,12 @@ def _print_event(event: "Event", degrees: dict[str, float]) -> None:
     if not event.source:
         print("Estimate: none, as sensors in one place cannot locate a source")
         return
-    print(f"Estimate: {_metres(event.source.position)}, 95 % within {event.source.radius95:.2f} m")
+    print(f"Estimate: {output.metres(event.source.position)}, 95 % within {event.source.radius95:.2f} m")
     if degrees:
         print(f"Place:    latitude {degrees['latitude']:.7f}, longitude {degrees['longitude']:.7f}")
-    print(*source_lines(event.source), sep="\n")
+    output.print_details(event.source)
 
 
 def _span(start_s: float, end_s: float | None) -> str:
     end = "the end, and still going on" if end_s is None else timedelta(seconds=round(end_s))
     return f"from {timedelta(seconds=round(start_s))} to {end}"
-
-
-def _metres(position_m: tuple[float, ...]) -> str:
-    return "(" + ", ".join(f"{value:.2f}" for value in position_m) + ") m"

@@ -1,5 +1,6 @@
 """What a search believes about the source."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.health import SensorHealth
+from plume_locator.core.source import UNNAMED_GAS, Source
 
 Status = Literal["searching", "found", "uncertain", "no_gas"]
 
@@ -33,6 +35,15 @@ class Estimate:
     sensors: tuple[SensorHealth, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()  # why it is uncertain, and what was wrong with the readings
     drift_share: float = field(default=0.0, repr=False)  # of the odometry, which the radius allows for
+    #: `sources`, where more is known of them than a position and a radius.
+    described: tuple[Source, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """Every leak that was found, the first being at `position`. Empty without gas."""
+        if not (self.gas_seen and math.isfinite(self.radius95)):
+            return ()
+        return self.described or (Source(self.position, self.radius95, no_rate=UNNAMED_GAS),)
 
     @classmethod
     def round(cls, position: ArrayLike, radius95: float, status: Status) -> "Estimate":
@@ -47,6 +58,7 @@ class Estimate:
             "radius95_m": self.radius95,
             "status": self.status,
             "gas_seen": self.gas_seen,
+            "sources": [source.as_dict() for source in self.sources],
             "sensors": [health.as_dict() for health in self.sensors],
             "notes": list(self.notes),
         }

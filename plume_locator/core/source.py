@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from plume_locator.core.conventions import Point
 
 ELSEWHERE = "somewhere else"
+UNNAMED_GAS = "the gas is not named (set gas)"
 
 
 class Candidate(NamedTuple):

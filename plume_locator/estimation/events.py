@@ -10,7 +10,7 @@ from plume_locator.core.source import Source
 
 CONFIRMATIONS, CONFIRMING_S = 3, 600.0  # gas must be met at this many times within this long
 PATIENT_STEPS = 5  # no wait is shorter than this many of a sensor's intervals
-LEAD_STEPS = 12  # readings from before and after the gas, which show the estimator what clean air reads
+LEAD_STEPS = 20  # readings from before and after the gas, which show the estimator what clean air reads
 BRIEF_QUIET_S, QUIET_PER_LENGTH = 300.0, 10.0
 AVERTED_PACE = 0.5  # quiet counts for less while the wind is not bringing gas to a working sensor
 PAUSE_S, TRIAL_S = 900.0, 1800.0  # gas after such a pause may be from another leak; this much of it tells
@@ -97,7 +97,8 @@ class Episode:
         if self.resumed_s is None:
             return None
         before = [row for row in self.rows if row.t_s < self.resumed_s]
-        after = [row for row in self.rows if row.t_s >= self.resumed_s - PAUSE_S / 2]
+        paused_s = max((row.t_s for row in before if row.in_gas), default=self.start_s)
+        after = [row for row in self.rows if row.t_s > (paused_s + self.resumed_s) / 2]
         if min(len({row.t_s for row in rows if row.in_gas}) for rows in (before, after)) < CONFIRMATIONS:
             return None
         first = Episode(self.number, self.start_s, self.start_s, [])

@@ -12,7 +12,9 @@ TRAVEL_S = 6.0  # at room scale: gas that arrives now has ridden the wind of thi
 LEAST_PERSISTENCE = 0.5
 DRIFT_S, DRIFT_SHARE = 3600.0, 0.5  # a rise that lasts this long and adds less to the background is drift
 WOBBLE_SHARE, WOBBLE_MEDIANS = 0.1, 4.0  # of the background, and of the usual excess: the smaller is a floor
-GAS_FLOORS = 5.0
+# A sensor remembers gas: for minutes, by this share of its mean excess; and in its background, by this factor.
+LINGERING_SHARE, MEMORY_FACTOR = 0.5, 5.0
+GAS_FLOORS, STRAY_SHARE = 5.0, 0.005  # this share of the clear gas may come before a leak, and after it
 FEWEST_POOLED = 7  # the posterior learns the gains of fewer sensors
 POOL_SIGMAS = 20.0
 BURST_S = 120.0  # a slower rise is the room filling
@@ -53,7 +55,8 @@ def _bursts(signal: Signal) -> NDArray[np.float64]:
 
 
 def _with_standing_gas(signal: Signal, scale: float, usual_excess: float) -> Signal:
-    drift = max(DRIFT_SHARE * abs(signal.background), POOL_SIGMAS * signal.noise)
+    memory = MEMORY_FACTOR * signal.excess.mean()
+    drift = max(DRIFT_SHARE * abs(signal.background), POOL_SIGMAS * signal.noise, memory)
     step_s = np.median(signal.duration_s)
     slow = grey_opening(signal.pool, min(round(DRIFT_S / step_s), len(signal.pool)) | 1, mode="reflect")
     standing = signal.pool - slow * (slow <= drift)
@@ -80,10 +83,18 @@ def _ridden_wind(wind_m_s: NDArray, earlier: int) -> NDArray[np.float64]:
 def _while_gas_came(signals: list[Signal]) -> list[Signal]:
     """Clean air from before a leak began, or after it ended, would water its rate down."""
     times_s = [signal.t_s for signal in signals if signal.t_s is not None]
-    gas_s = np.concatenate(
-        [t_s[s.excess > GAS_FLOORS * s.floor] for s, t_s in zip(signals, times_s, strict=True)]
-    )
-    during = [(t_s >= gas_s.min()) & (t_s <= gas_s.max()) for t_s in times_s] if len(gas_s) else []
+    gas = np.concatenate([np.maximum(s.excess - GAS_FLOORS * s.floor, 0.0) for s in signals])
+    if not gas.any():
+        return signals
+    order = np.argsort(every_s := np.concatenate(times_s))
+    shares = np.cumsum(gas[order]) / gas.sum()
+    first_s, last_s = every_s[order[np.searchsorted(shares, [STRAY_SHARE, 1 - STRAY_SHARE])]]
+    during = [(t_s >= first_s) & (t_s <= last_s) for t_s in times_s]
     if not any(rows.sum() > 1 for rows in during):
         return signals
-    return [replace(s, duration_s=s.duration_s * rows) for s, rows in zip(signals, during, strict=True)]
+    return [_only(signal, rows) for signal, rows in zip(signals, during, strict=True)]
+
+
+def _only(signal: Signal, rows: NDArray[np.bool_]) -> Signal:
+    lingering = LINGERING_SHARE * signal.excess @ rows / max(rows.sum(), 1)
+    return replace(signal, duration_s=signal.duration_s * rows, floor=np.maximum(signal.floor, lingering))

@@ -10,8 +10,8 @@ from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.site import Site
 from plume_locator.core.source import Candidate, Source
 from plume_locator.estimation.candidates import candidate_probabilities
-from plume_locator.estimation.posterior import PlumePosterior, Posterior
-from plume_locator.estimation.rates import missing_for_rate, rate_g_h
+from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.rates import leak_rate
 
 
 class Facts(NamedTuple):
@@ -32,9 +32,6 @@ def unplaced_source(met_m: NDArray, site: Site) -> Source:
 
 
 def describe_source(posterior: Posterior, estimate: Estimate, facts: Facts) -> Source:
-    no_rate = missing_for_rate(posterior, facts.gas, facts.unit)
-    rate, interval = None, None
-    if not no_rate and isinstance(posterior, PlumePosterior):
-        rate, interval = rate_g_h(posterior, facts.gas, facts.unit)
+    rate = leak_rate(posterior, estimate, facts.gas, facts.unit)
     probabilities = candidate_probabilities(posterior, estimate, facts.candidates)
-    return Source(estimate.position, estimate.radius95, rate, interval, no_rate, probabilities)
+    return Source(estimate.position, estimate.radius95, *rate, probabilities)

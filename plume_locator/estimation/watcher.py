@@ -155,7 +155,8 @@ class Watcher:
             self.episode.resumed_s = None
         if is_over:
             ended.append(self.episode)
-            self.episode, self.recent = None, deque(row._replace(in_gas=False) for row in self.recent)
+            self.recent = deque(row for row in self.recent if row.t_s > ended[-1].last_gas_s)
+            self.episode = None
         return ended
 
     def _two_leaks(self, episode: Episode) -> tuple[Episode, Episode] | None:

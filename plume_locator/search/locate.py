@@ -1,5 +1,7 @@
 """The source behind a finished recording."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +13,7 @@ from plume_locator.core.site import Site, bounds_around
 from plume_locator.estimation import verdict
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
+from plume_locator.estimation.sources import NO_FACTS, Facts, describe_source
 
 
 def locate(
@@ -18,10 +21,12 @@ def locate(
     bounds: ArrayLike | None = None,
     plan: FloorPlan | None = None,
     drift_share: float = 0.0,
+    facts: Facts = NO_FACTS,
 ) -> Estimate:
     """`bounds` are two corners of where the source may be; by default, around the readings.
 
-    `drift_share` is as in `SearchSettings`, for positions that come from odometry.
+    `drift_share` is as in `SearchSettings`, for positions that come from odometry. `facts` give the
+    source a rate, and the candidates their probabilities.
     """
     if len(readings) < MIN_SERIES_LENGTH:
         raise InputError(f"{len(readings)} readings cannot locate a source; give {MIN_SERIES_LENGTH} or more")
@@ -36,4 +41,9 @@ def locate(
     if bounds is None:  # nobody asked for the margin to be searched
         margin_m = (readings.position_m.min(axis=0) - site.bounds[0]) * (0.9, 0.9, 0)
         site = Site([site.bounds[0] + margin_m, site.bounds[1] - margin_m], plan)
-    return verdict.conclude(estimate, readings, site, drift_share)
+    estimate = verdict.conclude(estimate, readings, site, drift_share)
+    return (
+        replace(estimate, described=(describe_source(posterior, estimate, facts),))
+        if estimate.gas_seen
+        else estimate
+    )

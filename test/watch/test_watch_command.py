@@ -29,6 +29,21 @@ def test_events_are_told_in_words_and_in_json(tmp_path, capsys):
     assert "still going on" in printed and "g/h, 95 % within" in printed and "Likely:   Tank" in printed
 
 
+def test_locate_gives_the_same_kind_of_source_or_none(tmp_path, capsys):
+    (tmp_path / "places.csv").write_text("name,x,y\nTank,12,-8\nPump,-20,20\n")
+    flags = ["--gas", "methane", "--candidates", str(tmp_path / "places.csv")]
+    results = []
+    for readings in (fence(12, Leak(8, 12)), fence(2)):  # hours of clean air do not water the rate down
+        assert main(["locate", write_table(tmp_path / "fence.csv", readings), "--json", *flags]) == 0
+        results.append(json.loads(capsys.readouterr().out))
+    (source,) = results[0]["sources"]
+    assert (source["position"], source["radius95_m"]) == (results[0]["position"], results[0]["radius95_m"])
+    assert 1400 < source["rate_g_h"] < 2800 and source["candidates"]["Tank"] > 0.8
+    assert results[1]["sources"] == []
+    assert main(["locate", write_table(tmp_path / "fence.csv", READINGS, wind=False), *flags]) == 0
+    assert "Rate:     none, as the wind's speed is not known\nLikely:" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("table", "factor", "flags", "missing"),
     [
