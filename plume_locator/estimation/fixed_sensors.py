@@ -12,7 +12,7 @@ TRAVEL_S = 6.0  # at room scale: gas that arrives now has ridden the wind of thi
 LEAST_PERSISTENCE = 0.5
 DRIFT_S, DRIFT_SHARE = 3600.0, 0.5  # a rise that lasts this long and adds less to the background is drift
 WOBBLE_SHARE, WOBBLE_MEDIANS = 0.1, 4.0  # of the background, and of the usual excess: the smaller is a floor
-# A sensor remembers gas: for minutes, by this share of its mean excess; and in its background, by this factor.
+# A sensor remembers gas: for minutes, by this share of its mean excess; in its background, by this factor.
 LINGERING_SHARE, MEMORY_FACTOR = 0.5, 5.0
 GAS_FLOORS, STRAY_SHARE = 5.0, 0.005  # this share of the clear gas may come before a leak, and after it
 FEWEST_POOLED = 7  # the posterior learns the gains of fewer sensors

@@ -23,6 +23,7 @@ PINNED_M = 0.5  # at room scale: readings that hold a moving sensor's source thi
 MIN_FLOOR_SHARE = 0.005  # of the strongest cell; the model is not trusted further down
 PLUME_ERROR_M, CLOUD_ERROR_M = 0.08, 0.3  # at room scale; a cloud may have sunk or drifted off its source
 SPACING_ERROR_SHARE = 0.45  # a source that seems to lie beside one fixed sensor may lie well behind it
+SPAN_ERROR_SHARE = 0.3  # where the air has no course, gas may pool far from its source
 GAIN_SPREAD = 0.28
 STEADY_S = 60.0  # a draught that nobody measures is ever less likely to have held its course for longer
 # In a moment's reading, gaps in a plume are common and bursts outside it rare. Over the many readings of one
@@ -105,9 +106,7 @@ class Plume:
         self.evidence, self._site = evidence, site
         self.least_error_m = CLOUD_ERROR_M if air is CLOUD else PLUME_ERROR_M
         if evidence.is_fixed:
-            self.least_error_m = max(
-                self.least_error_m, SPACING_ERROR_SHARE * _spacing_m(evidence) / site.scale
-            )
+            self.least_error_m = max(self.least_error_m, _array_error_m(evidence, air) / site.scale)
         self.follows_wind = air is not CLOUD and evidence.wind_m_s is not None
         weakest = WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
         self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
@@ -179,10 +178,15 @@ def _rng() -> np.random.Generator:
     return np.random.default_rng(0)  # so that the readings alone decide the result
 
 
-def _spacing_m(evidence: Evidence) -> float:
-    """The usual distance from a fixed sensor to the next."""
+def _array_error_m(evidence: Evidence, air: Air) -> float:
+    """What fixed sensors cannot see, however well a model fits them."""
     places_m = np.unique([signal.position_m[0] for signal in evidence.signals], axis=0)
-    return float(np.median(KDTree(places_m).query(places_m, 2)[0][:, 1])) if len(places_m) > 1 else 0.0
+    if len(places_m) < 2:
+        return 0.0
+    spacing_m = np.median(KDTree(places_m).query(places_m, 2)[0][:, 1])
+    span_m = np.linalg.norm(np.ptp(places_m, axis=0))
+    is_aimless = evidence.wind_m_s is None and not air.holds_course
+    return float(max(SPACING_ERROR_SHARE * spacing_m, SPAN_ERROR_SHARE * span_m * is_aimless))
 
 
 def _likely_log_gains(evidence: Evidence) -> NDArray[np.float64]:

@@ -78,8 +78,8 @@ def _widths(h: NDArray) -> tuple[f32, f32, f32, f32, f32, f32]:
 
 @compiled
 def cross_sections(hypotheses: NDArray) -> NDArray:
-    """Each unit plume, summed over a cut across the wind."""
-    return np.array([math.tau * _widths(hypothesis)[5] for hypothesis in hypotheses])
+    """Each unit plume, summed over a cut across the wind where a quarter of it has met the floor."""
+    return np.array([math.tau * (3 + BOUNCE_SHARE) / 4 * _widths(hypothesis)[5] for hypothesis in hypotheses])
 
 
 @compiled
