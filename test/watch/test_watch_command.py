@@ -29,6 +29,18 @@ def test_events_are_told_in_words_and_in_json(tmp_path, capsys):
     assert "still going on" in printed and "g/h, 95 % within" in printed and "Likely:   Tank" in printed
 
 
+def test_degrees_in_give_degrees_out(tmp_path, capsys):
+    degrees_per_m = 1 / 111_195
+    table = tmp_path / "fence.csv"
+    columns = [READINGS.t_s, READINGS.position_m * (degrees_per_m, degrees_per_m, 1) + (10, 0, 0)]
+    rows = np.column_stack([*columns, READINGS.value, READINGS.wind_m_s])
+    np.savetxt(table, rows, "%.8f", ",", header="t_s,lon,lat,z_m,ppm,wind_u,wind_v", comments="")
+    assert main(["watch", str(table), "--json"]) == 0
+    (event,) = json.loads(capsys.readouterr().out)["events"]
+    offset = np.subtract((event["longitude"], event["latitude"]), (10, 0))
+    assert math.dist(offset / degrees_per_m, (12, -8)) < 6
+
+
 def test_locate_gives_the_same_kind_of_source_or_none(tmp_path, capsys):
     (tmp_path / "places.csv").write_text("name,x,y\nTank,12,-8\nPump,-20,20\n")
     flags = ["--gas", "methane", "--candidates", str(tmp_path / "places.csv")]
