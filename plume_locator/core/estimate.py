@@ -37,6 +37,8 @@ class Estimate:
     drift_share: float = field(default=0.0, repr=False)  # of the odometry, which the radius allows for
     #: `sources`, where more is known of them than a position and a radius.
     described: tuple[Source, ...] = field(default=(), repr=False, compare=False)
+    #: (n, 3): equally likely places of the first source, without the errors that `covariance` adds.
+    samples_m: NDArray[np.float64] | None = field(default=None, repr=False, compare=False)
 
     @property
     def sources(self) -> tuple[Source, ...]:

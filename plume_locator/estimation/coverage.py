@@ -10,16 +10,27 @@ OPEN_REACH_M = 4.0  # in the open, a plume carries
 INDOOR_REACH_M = 3.0  # on foot: a room can keep its gas to itself
 PASSAGE_M = 0.12  # of clearance, for air to count as joined
 ROOM_CLEARANCE_M = 0.4  # an enclosed space with less is the inside of furniture
+ARRAY_REACH_SHARE = 0.6  # of their span: fixed sensors wait for the wind to bring the gas
+
+
+def array_reach_m(position_m: NDArray) -> float:
+    return ARRAY_REACH_SHARE * float(np.linalg.norm(np.ptp(position_m[:, :2], axis=0)))
 
 
 def covered_share(position_m: NDArray, site: Site, least_reach_m: float = 0.0) -> float:
     """Of the floor, including what is unknown but may be open, and rooms that are shut off."""
+    reached, counts = coverage(position_m, site, least_reach_m)
+    return float(reached[counts].mean())
+
+
+def coverage(position_m: NDArray, site: Site, least_reach_m: float = 0.0) -> tuple[NDArray, NDArray]:
+    """Which points of `site.floor` a sensor came near, and which count as floor."""
     floor = site.floor
     visited = np.zeros(floor.unknown.shape, bool)
     visited.flat[floor.nearest(position_m)] = True
     if site.is_open:
         distances_m = distance_transform_edt(~visited) * floor.cell_m
-        return float(np.mean(distances_m <= max(OPEN_REACH_M, least_reach_m)))
+        return distances_m <= max(OPEN_REACH_M, least_reach_m), np.ones_like(visited)
     is_free = (floor.clearance_m >= PASSAGE_M) | visited
     reached = visited
     for step in range(round(max(INDOOR_REACH_M, least_reach_m) / floor.cell_m)):
@@ -27,5 +38,4 @@ def covered_share(position_m: NDArray, site: Site, least_reach_m: float = 0.0) -
         reached = binary_dilation(reached, generate_binary_structure(2, 1 + step % 2), mask=is_free)
     spaces = label(is_free, np.ones((3, 3)))[0]
     roomy = is_free & ~floor.unknown & (floor.clearance_m >= ROOM_CLEARANCE_M)
-    counts = np.isin(spaces, np.unique(spaces[visited | roomy]))
-    return float(reached[counts].mean())
+    return reached, np.isin(spaces, np.unique(spaces[visited | roomy]))

@@ -42,7 +42,9 @@ class Posterior:
         offsets_m = factor * (self.sources_m - self.position_m) + (self.position_m - position_m)
         radius_m = math.hypot(np.quantile(np.linalg.norm(offsets_m, axis=1), 0.95), model_error_m)
         covariance = offsets_m.T @ offsets_m / len(offsets_m) + round_covariance(model_error_m)
-        estimate = Estimate(as_point(position_m), radius_m, "searching", covariance, self.gas_seen)
+        estimate = Estimate(
+            as_point(position_m), radius_m, "searching", covariance, self.gas_seen, samples_m=self.sources_m
+        )
         return about_source(estimate, self.signals, self.site, self.scale) if settled else estimate
 
     def _widening(self) -> tuple[float, float]:

@@ -4,13 +4,12 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plume_locator.core.estimate import RADIUS95_PER_SIGMA, Estimate
 from plume_locator.core.health import SensorHealth
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.coverage import covered_share
+from plume_locator.estimation.coverage import array_reach_m, covered_share
 from plume_locator.estimation.detection import Sensed, sense
 from plume_locator.estimation.drift import drift_radius_m
 from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, ONCE, doubt_about
@@ -22,7 +21,6 @@ FOUND_RADIUS_M = 0.6  # at room scale
 COVERED_SHARE = 0.97
 USED_SHARE = 0.8  # of each sensor's readings
 WORKING_SHARE = 0.75  # of fixed sensors
-ARRAY_REACH_SHARE = 0.6  # of their span: fixed sensors wait for the wind to bring the gas
 BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
 
 
@@ -95,7 +93,7 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
     if any(len(sensed.bad_rows[s.health.sensor]) for s in signals if _stands_alone(s)):
         return "a lone high reading may have been a fault or a thin plume; measure there again"
     position_m = np.vstack([signal.position_m for signal in signals])
-    share = covered_share(position_m, site, ARRAY_REACH_SHARE * _span_m(position_m) * is_array)
+    share = covered_share(position_m, site, array_reach_m(position_m) * is_array)
     if share < COVERED_SHARE:
         return f"the sensors came near only {100 * share:.0f} % of the site; search longer, or in parts"
     return None
@@ -114,7 +112,3 @@ def _doubt_about_level(signal: Signal) -> str | None:
 def _stands_alone(signal: Signal) -> bool:
     """Its readings are too far apart for a glitch to be told from gas by its shape."""
     return signal.kind == "survey" or bool(np.median(signal.duration_s) > LONGEST_LAGGED_STEP_S)
-
-
-def _span_m(position_m: NDArray) -> float:
-    return float(np.linalg.norm(np.ptp(position_m[:, :2], axis=0)))

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -136,7 +137,8 @@ class Search:
         waypoint = None if planned_m is None else self._within_budget(robot_m, planned_m)
         if waypoint is None:
             self._result = self._strategy.estimate(settled=True)
-        self.steps.append(Step(self._history.latest_t_s, waypoint, self.regions, self.estimate()))
+        estimate = replace(self.estimate(), samples_m=None)  # too large to keep for every step
+        self.steps.append(Step(self._history.latest_t_s, waypoint, self.regions, estimate))
         return waypoint
 
     def estimate(self) -> Estimate:
