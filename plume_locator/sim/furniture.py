@@ -146,7 +146,7 @@ class SolidRobot(GroundRobot):
 
     def __init__(self, scenario: Scenario, room: Room) -> None:
         super().__init__(scenario)
-        self._room = room
+        self.room = room
         self._rng = scenario.random("lidar")
         self._free_travel_m = 0.0
         self.bumper: Side | None = None
@@ -160,7 +160,7 @@ class SolidRobot(GroundRobot):
         self._free_travel_m -= abs(self.linear_m_s) * dt_s
         if self._free_travel_m > _BUMPER_TRAVEL_M:
             return
-        east_m, north_m = self._room.nearest(self.pose[:2])
+        east_m, north_m = self.room.nearest(self.pose[:2])
         self._free_travel_m = gap_m = math.hypot(east_m, north_m) - BODY_RADIUS_M
         if gap_m < 0:
             if not self._touching:
@@ -173,7 +173,7 @@ class SolidRobot(GroundRobot):
 
     def scan(self) -> NDArray[np.float64]:
         """Ranges along `BEAM_ANGLES_RAD`, infinite where nothing is in reach."""
-        ranges_m = self._room.ranges_m(self.pose) + self._rng.normal(0, _SCAN_NOISE_M, len(BEAM_ANGLES_RAD))
+        ranges_m = self.room.ranges_m(self.pose) + self._rng.normal(0, _SCAN_NOISE_M, len(BEAM_ANGLES_RAD))
         return np.where(ranges_m < SCAN_LIMITS_M[1], ranges_m, np.inf)
 
 
