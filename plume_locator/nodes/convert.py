@@ -5,11 +5,14 @@ import importlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3, Vector3Stamped
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, TransformStamped, Vector3, Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
+from numpy.typing import NDArray
 from plume_interfaces.msg import Samples
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
 from plume_locator.core.floor_plan import FloorPlan
@@ -69,6 +72,33 @@ def samples_message(frame: str, readings: Sequence[Reading], robot_m: Iterable[f
         saturated=list(saturated),
         robot=point(robot_m),
     )
+
+
+def point_cloud(header: Header, points: NDArray[np.float64]) -> PointCloud2:
+    """From rows of x, y, z and a value. Viewers colour by a field named intensity without being asked."""
+    fields = [
+        PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
+        for index, name in enumerate(("x", "y", "z", "intensity"))
+    ]
+    return PointCloud2(
+        header=header,
+        height=1,
+        width=len(points),
+        fields=fields,
+        point_step=16,
+        row_step=16 * len(points),
+        data=array.array("B", points.astype("<f4").tobytes()),
+        is_dense=True,
+    )
+
+
+def transform_stamped(t_s: float, parent: str, child: str, pose: Transform) -> TransformStamped:
+    """`pose` is the child's, in the parent."""
+    message = TransformStamped(header=header_at(t_s, parent), child_frame_id=child)
+    x, y, z = map(float, pose.position)
+    message.transform.translation = Vector3(x=x, y=y, z=z)
+    message.transform.rotation = pose_message(pose).orientation
+    return message
 
 
 def occupancy_grid(header: Header, plan: FloorPlan, placing: Transform = IDENTITY) -> OccupancyGrid:

@@ -106,6 +106,8 @@ def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
         actions = [_once_it_speaks(simulator, actions), simulator]
     if given(context, "rviz").get("rviz"):
         rviz_arguments = ["-d", shipped("config/plume.rviz")]
+        if "simulator" in parameters:  # its TF stays in the namespace
+            options = {**options, "remappings": [*options["remappings"], ("/tf", "tf")]}
         actions.append(Node(package="rviz2", executable="rviz2", arguments=rviz_arguments, **options))
     return actions
 

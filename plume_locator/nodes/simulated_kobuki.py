@@ -4,7 +4,7 @@ import array
 import math
 from collections.abc import Callable
 
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
@@ -13,13 +13,15 @@ from std_msgs.msg import Empty
 
 from plume_locator.motion.hazards import EVENT_SIDES, Side
 from plume_locator.motion.steering import STOP, Command, Pose
-from plume_locator.nodes.convert import header_at, optional_type, pose_message
+from plume_locator.nodes.convert import header_at, optional_type, pose_message, transform_stamped
+from plume_locator.nodes.frames import TFMessage
 from plume_locator.nodes.switches import EVENTS, KOBUKI_MESSAGES
 from plume_locator.placing.geometry import Transform
 from plume_locator.sim.furniture import BEAM_ANGLES_RAD, SCAN_LIMITS_M, SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
 
 FRAME, BASE_FRAME = "odom", "base_footprint"
+SITE_FRAME = "sim_site"  # a child of the odometry's, so that a localiser can be its parent
 _COMMAND_TIMEOUT_S = 0.6  # as in the driver
 
 
@@ -42,6 +44,8 @@ class SimulatedKobuki:
         self._pressed: Side | None = None
         self._odometry = node.create_publisher(Odometry, "odom", 50)
         self._truth = node.create_publisher(Odometry, "ground_truth", 50)
+        # Relative, so that a namespace keeps it apart from a real robot's.
+        self._tf = node.create_publisher(TFMessage, "tf", 100) if TFMessage else None
         if self._steps_per_scan:
             self._scan = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
         self._bumper_event = optional_type(KOBUKI_MESSAGES, "BumperEvent")
@@ -68,6 +72,8 @@ class SimulatedKobuki:
         if self._steps_per_scan and self._steps % self._steps_per_scan == 0:
             self._scan.publish(self._scan_message(t_s))
         self._odometry.publish(self._odometry_message(t_s, self.robot.odometry))
+        if self._tf and self._tf.get_subscription_count():
+            self._tf.publish(TFMessage(transforms=self._links(t_s)))
         if self._truth.get_subscription_count():
             self._truth.publish(self._odometry_message(t_s, self.robot.pose))
 
@@ -78,6 +84,14 @@ class SimulatedKobuki:
     def _on_reset(self, _: Empty) -> None:
         self.robot.odometry = (0.0, 0.0, 0.0)
         self._tell_of_reset(Transform.planar(*self.robot.pose).inverse())
+
+    def _links(self, t_s: float) -> list[TransformStamped]:
+        base = Transform.planar(*self.robot.odometry)
+        site = base @ Transform.planar(*self.robot.pose).inverse()
+        return [
+            transform_stamped(t_s, FRAME, BASE_FRAME, base),
+            transform_stamped(t_s, FRAME, SITE_FRAME, site),
+        ]
 
     def _odometry_message(self, t_s: float, pose: Pose) -> Odometry:
         message = Odometry(header=header_at(t_s, FRAME), child_frame_id=BASE_FRAME)

@@ -20,7 +20,8 @@ from plume_locator.motion.steering import Pose
 from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, occupancy_grid, stamp, wind_message
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import truth_marker
-from plume_locator.nodes.simulated_kobuki import BASE_FRAME, FRAME, SimulatedKobuki
+from plume_locator.nodes.simulated_kobuki import BASE_FRAME, FRAME, SITE_FRAME, SimulatedKobuki
+from plume_locator.nodes.true_map import true_plan
 from plume_locator.nodes.wiring import wall_timer
 from plume_locator.placing.geometry import IDENTITY, Transform, from_pose, seconds
 from plume_locator.recording.messages import xyz
@@ -79,6 +80,9 @@ class SimulatorNode(ManagedNode):
     def _run_own_robot(self) -> None:
         assert isinstance(self._world.robot, SolidRobot)
         self._kobuki = SimulatedKobuki(self, self._settings, self._world.robot, self._publish_map)
+        self._true_map = self.create_publisher(OccupancyGrid, "true_map", LATCHED)
+        plan = true_plan(self._world.robot.room, self._scenario)
+        self._true_map.publish(occupancy_grid(Header(frame_id=SITE_FRAME), plan))
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self.create_subscription(DriveStatus, "drive_status", partial(self._on_peer, "follower"), 1)
         self.create_subscription(Samples, "samples", partial(self._on_peer, "sampler"), 1)
