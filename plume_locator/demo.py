@@ -161,6 +161,7 @@ def _show(line: Any, status: Any) -> None:
 def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> float:
     from plume_locator.recording.log.format import read_mission_log
     from plume_locator.recording.report import write_report
+    from plume_locator.search.locate import locate
     from plume_locator.sim.stage import staged_scenario
 
     mission, truth_m = read_mission_log(log_path), staged_scenario(settings).source_m
@@ -168,14 +169,17 @@ def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> floa
     assert times_s is not None
     error_m = math.dist(estimate.position, truth_m)
     print_result(estimate, elapsed_s=times_s[-1] - times_s[0], truth=truth_m, error_m=error_m)
+    # A log does not hold the posterior's samples.
+    samples_m = locate(mission.readings, mission.bounds, mission.plan).samples_m if estimate.sources else None
     write_report(
         report,
         mission.readings,
-        estimate,
+        replace(estimate, samples_m=samples_m),
         steps=mission.steps,
         bounds=mission.bounds,
         plan=mission.plan,
         truth_m=truth_m,
+        gas_unit="ppm",
     )
     print(f"Report:   {report.resolve()}")
     return error_m

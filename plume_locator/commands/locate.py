@@ -44,6 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     from plume_locator.recording.map_fit import bounds_on, check_fit
     from plume_locator.recording.maps import load_map
     from plume_locator.recording.response import refuse_if_gas_is_upside_down
+    from plume_locator.recording.result import Result
     from plume_locator.search.locate import locate
 
     output.check_output_arguments(arguments)
@@ -70,14 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
     output.tell_assumed_unit(facts.unit, estimate.sources)
     degrees = recording.origin.degrees(estimate.position) if recording.origin else {}
     output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)
-    output.save_report(
-        arguments,
-        recording.readings,
-        estimate,
-        steps=recording.steps,
-        bounds=bounds,
-        plan=plan,
-        title=", ".join(file.name for file in arguments.files),
-        notes=recording.notes,
-        sensor_names=recording.sensor_names,
+    details = output.recorded_details(arguments.files, recording, facts)
+    output.save_files(
+        arguments, Result(recording.readings, estimate, recording.steps, bounds, plan, **details)
     )

@@ -12,7 +12,9 @@ from plume_locator.core.source import UNNAMED_GAS, Source
 
 if TYPE_CHECKING:
     from plume_locator.core.estimate import Estimate
+    from plume_locator.estimation.sources import Facts
     from plume_locator.recording.recording import Recording
+    from plume_locator.recording.result import Result
 
 _MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.005
 _MEANINGS = {
@@ -22,9 +24,18 @@ _MEANINGS = {
 }
 
 
-def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+def add_output_arguments(parser: argparse.ArgumentParser, exports: bool = True) -> None:
     parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
     parser.add_argument("--report", type=Path, metavar="OUT.html", help="Also write a self-contained page.")
+    parser.set_defaults(export=None)
+    if exports:
+        parser.add_argument(
+            "--export",
+            type=Path,
+            metavar="FOLDER",
+            help="Also write the gas map, the source probability and the sources there: as CSV, as Nav2 maps "
+            "and, for latitudes and longitudes, as GeoJSON.",
+        )
 
 
 def check_output_arguments(arguments: argparse.Namespace) -> None:
@@ -33,6 +44,10 @@ def check_output_arguments(arguments: argparse.Namespace) -> None:
         from plume_locator.recording.report import check_report_path
 
         check_report_path(arguments.report)
+    if arguments.export:
+        from plume_locator.recording.export import check_export_folder
+
+        check_export_folder(arguments.export)
 
 
 def open_recording(paths: list[Path], arguments: argparse.Namespace) -> "Recording":
@@ -46,13 +61,29 @@ def open_recording(paths: list[Path], arguments: argparse.Namespace) -> "Recordi
     return recording
 
 
-def save_report(arguments: argparse.Namespace, *contents: Any, **details: Any) -> None:
-    """Takes the arguments of `write_report` after its path."""
+def save_files(arguments: argparse.Namespace, result: "Result") -> None:
     if arguments.report:
-        from plume_locator.recording.report import write_report
+        from plume_locator.recording.report import write_page
 
-        write_report(arguments.report, *contents, **details)
+        write_page(arguments.report, result)
         print(f"Report:   {arguments.report.resolve()}", file=sys.stderr)
+    if arguments.export:
+        from plume_locator.recording.export import write_export
+
+        write_export(arguments.export, result)
+        print(f"Export:   {arguments.export.resolve()}", file=sys.stderr)
+
+
+def recorded_details(paths: list[Path], recording: "Recording", facts: "Facts") -> dict[str, Any]:
+    """The fields of a `Result` that come from the user's files."""
+    return {
+        "title": ", ".join(path.name for path in paths),
+        "notes": recording.notes,
+        "sensor_names": recording.sensor_names,
+        "origin": recording.origin,
+        "gas_unit": facts.unit,
+        "candidates": facts.candidates,
+    }
 
 
 def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> None:

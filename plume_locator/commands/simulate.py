@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
@@ -17,7 +17,6 @@ from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.settings import SimSettings
 
 if TYPE_CHECKING:
-    from plume_locator.core.floor_plan import FloorPlan
     from plume_locator.search.search import Search
 
 
@@ -54,7 +53,8 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     scored = {} if scenario.release_ppm_m3_s == 0 else {"truth": truth_m}
     errors = {"error_m": math.dist(estimate.position, truth_m)} if scored else {}
     output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **errors)
-    _save_report(arguments, search, scored.get("truth"), scenario.scene.plan if scenario.scene else None)
+    plan = scenario.scene.plan if scenario.scene else search.site.plan
+    _save_files(arguments, search, plan=plan, truth_m=scored.get("truth"), gas_unit="ppm")
 
 
 def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
@@ -66,7 +66,8 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         )
     if "scene" in arguments or "map" in arguments:
         raise InputError("a survey takes the place of the simulated world; leave out --scene and --map")
-    survey = Survey(output.open_recording(arguments.survey, arguments).readings)
+    recording = output.open_recording(arguments.survey, arguments)
+    survey = Survey(recording.readings)
     search = survey.new_search(settings)
     with _progress(search) as show:
         estimate = survey.run(search, show)
@@ -77,26 +78,14 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         highest_sample=survey.highest_m.tolist(),
         squared_offset_m2=survey.squared_offset_m2(estimate),
     )
-    _save_report(arguments, search)
+    _save_files(arguments, search, gas_unit=recording.gas_unit, origin=recording.origin)
 
 
-def _save_report(
-    arguments: argparse.Namespace,
-    search: "Search",
-    truth_m: tuple[float, ...] | None = None,
-    plan: "FloorPlan | None" = None,
-) -> None:
-    readings, estimate, bounds = search.readings(), search.estimate(), search.arena.bounds
-    output.save_report(
-        arguments,
-        readings,
-        estimate,
-        steps=search.steps,
-        bounds=bounds,
-        plan=plan,
-        truth_m=truth_m,
-        title="Simulated search",
-    )
+def _save_files(arguments: argparse.Namespace, search: "Search", **details: Any) -> None:
+    from plume_locator.recording.result import Result
+
+    found = search.readings(), search.estimate(), list(search.steps), search.arena.bounds
+    output.save_files(arguments, Result(*found, title="Simulated search", **details))
 
 
 @contextmanager

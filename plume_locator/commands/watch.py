@@ -21,16 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", type=Path, nargs="+", metavar="FILE", help="Several are parts of one recording."
     )
-    parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
+    output.add_output_arguments(parser, exports=False)
     for group in (SourceSettings, WatchSettings, RecordingSettings):
         add_flags(parser, group)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from plume_locator.core.conventions import corners
     from plume_locator.estimation.watcher import Watcher, fixed_readings
     from plume_locator.recording.facts import gather_facts
     from plume_locator.recording.response import refuse_if_gas_is_upside_down
+    from plume_locator.recording.result import Result, Watch
 
+    output.check_output_arguments(arguments)
     asked, settings = from_flags(arguments, SourceSettings), from_flags(arguments, WatchSettings)
     recording = output.open_recording(arguments.files, arguments)
     readings, facts = fixed_readings(recording.readings), gather_facts(asked, recording)
@@ -50,6 +53,9 @@ def run(arguments: argparse.Namespace) -> None:
             readings, recording.unsigned_gas, lambda turned: bool(watched(turned)[1])
         )
     output.tell_assumed_unit(facts.unit, (event.source for event in events))
+    details = output.recorded_details(arguments.files, recording, facts)
+    watch, bounds = Watch(events, watcher.silences()), corners("bounds", settings.bounds)
+    output.save_files(arguments, Result(readings, watch, bounds=bounds, plan=recording.plan, **details))
 
     def named(number: int) -> dict[str, Any]:
         name = recording.sensor_names[number] if recording.sensor_names else str(number)

@@ -86,7 +86,6 @@ class LoggedSearch:
         findings = self._findings()
         guess = findings.estimate
         findings = replace(findings, estimate=_settled(findings) if robot_moved else _no_estimate(guess))
-        shown = replace(guess, status=findings.estimate.status)
         if self.log:
             self.log.end(cut_short_by or findings.estimate.status, findings.estimate)
             if self._log_settings.write_report and len(findings.readings):
@@ -95,7 +94,7 @@ class LoggedSearch:
                     write_report(
                         path,
                         findings.readings,
-                        shown,
+                        findings.estimate,
                         steps=findings.steps,
                         bounds=findings.bounds,
                         plan=findings.plan,

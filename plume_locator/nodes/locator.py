@@ -6,7 +6,6 @@ import time
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Vector3Stamped
 from plume_interfaces.msg import DriveStatus, Samples, SearchHealth, SearchStatus
 from std_msgs.msg import Header
-from visualization_msgs.msg import MarkerArray
 
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.conventions import corners
@@ -17,8 +16,8 @@ from plume_locator.mission.progress import Findings, Waypoint
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.supervisor import DriveReport, Supervisor
 from plume_locator.nodes.convert import LATCHED, pose_stamped
+from plume_locator.nodes.displays import Displays
 from plume_locator.nodes.health import Health
-from plume_locator.nodes.markers import search_markers
 from plume_locator.nodes.plan_source import PlanSource
 from plume_locator.nodes.search_controls import SearchControls
 from plume_locator.nodes.status import describe, estimate_message, health_message, status_message
@@ -45,13 +44,12 @@ class LocatorNode(ManagedNode):
         self._status = self.create_publisher(SearchStatus, "status", LATCHED)
         self._estimate = self.create_publisher(PoseWithCovarianceStamped, "estimate", LATCHED)
         self._search_health = self.create_publisher(SearchHealth, "search_health", LATCHED)
-        self._markers = self.create_publisher(MarkerArray, "markers", LATCHED)
+        self._displays = Displays(self)
         self._told: tuple = ()
         self._logged: tuple[str, str] = ("", "")
         self._changed_at_s = time.monotonic()
         self._sent_waypoint: Waypoint | None = None
         self._sent_findings: Findings | None = None
-        self._drawn_findings: Findings | None = None
         self._logged_findings: Findings | None = None
         self._controls: SearchControls | None = None
         self._core = self._create_core(settings)
@@ -140,15 +138,8 @@ class LocatorNode(ManagedNode):
         progress = self._core.progress
         self._health.report("disk", progress.disk_problem)
         self._health.values.update(state=progress.state, waypoints=progress.waypoints, log=progress.log_path)
-        # Markers are costly, so they are drawn only for a viewer, and at most at this rate.
-        findings = progress.findings
-        if findings and findings is not self._drawn_findings and self._markers.get_subscription_count():
-            self._drawn_findings = findings
-            self._markers.publish(
-                search_markers(
-                    self._header(), findings.bounds, findings.readings, findings.steps, findings.estimate
-                )
-            )
+        if progress.findings:
+            self._displays.show(self._header(), progress.findings)
 
     def _publish(self) -> None:
         """Send whatever has changed."""

@@ -13,7 +13,8 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
 from plume_locator.nodes.convert import point
-from plume_locator.recording.report.display import ColourScale, above_background, thinned_tracks
+from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
+from plume_locator.recording.report.words import amount
 
 MOST_READINGS = 600  # each costs Python objects, on the robot's computer
 MOST_WAYPOINTS = 100
@@ -27,7 +28,7 @@ def search_markers(
     recent = list(steps)[-MOST_WAYPOINTS:]
     waypoints = [step.waypoint for step in recent if step.waypoint is not None]
     goal = waypoints[-1:] if recent and recent[-1].waypoint is not None else []
-    regions = recent[-1].regions if recent else np.zeros((0, 3))
+    regions = recent[-1].regions if recent and estimate.gas_seen else np.zeros((0, 3))
     return MarkerArray(
         markers=[
             _listed(
@@ -40,6 +41,17 @@ def search_markers(
             *_estimate(header, estimate),
         ]
     )
+
+
+def with_removals(markers: MarkerArray, before: MarkerArray) -> MarkerArray:
+    """RViz keeps a marker until it is deleted, also that of a source that is no longer believed in."""
+    kept = {(marker.ns, marker.id) for marker in markers.markers}
+    removals = [
+        Marker(header=marker.header, ns=marker.ns, id=marker.id, action=Marker.DELETE)
+        for marker in before.markers
+        if (marker.ns, marker.id) not in kept
+    ]
+    return MarkerArray(markers=[*markers.markers, *removals])
 
 
 def truth_marker(header: Header, source_m: ArrayLike) -> MarkerArray:
@@ -82,24 +94,30 @@ def _edges(bounds: ArrayLike) -> list[Iterable[float]]:
 def _readings(header: Header, readings: Readings, estimate: Estimate) -> Marker:
     rows = [row for track in thinned_tracks(readings, MOST_READINGS).values() for row in track]
     marker = _listed(header, "readings", Marker.SPHERE_LIST, 0.08, _WHITE, readings.position_m[rows].tolist())
-    scale = ColourScale.fit(readings.value, gas_seen=estimate.status != "no_gas")
+    scale = ColourScale.fit(readings.value, estimate.gas_seen)
     marker.colors = [_colour(*rgb) for rgb in scale.rgb(readings.value[rows]).tolist()]
     return marker
 
 
 def _estimate(header: Header, estimate: Estimate) -> list[Marker]:
-    shown = estimate.status != "no_gas" and bool(np.isfinite(estimate.radius95))
+    """Each source has its own id in the same namespaces."""
     colour = _GREEN if estimate.status == "found" else _AMBER
-    diameter_m = max(2 * float(estimate.radius95), 0.01) if shown else 1.0
-    markers = [
-        _placed(header, "estimate", Marker.SPHERE, 0.1, colour, estimate.position),
-        _placed(header, "uncertainty", Marker.SPHERE, diameter_m, (*colour, 0.15), estimate.position),
-    ]
-    for marker in markers:
-        marker.action = Marker.ADD if shown else Marker.DELETE
-    label = _placed(
-        header, "status", Marker.TEXT_VIEW_FACING, 0.25, _WHITE, np.add(estimate.position, (0, 0, 0.6))
-    )
-    # RViz draws spaces far too wide.
-    label.text = estimate.status + (f"\n{estimate.radius95:.2f}m" if shown else "")
-    return [*markers, label]
+    markers = [] if estimate.sources else [_label(header, estimate.position, estimate.status)]
+    for number, source in enumerate(estimate.sources):
+        diameter_m = max(2 * float(source.radius95), 0.01)
+        rate = "" if source.rate_g_h is None else f"\n{amount(source.rate_g_h)}g/h"
+        for marker in (
+            _placed(header, "estimate", Marker.SPHERE, 0.1, colour, source.position),
+            _placed(header, "uncertainty", Marker.SPHERE, diameter_m, (*colour, 0.15), source.position),
+            _label(header, source.position, f"{estimate.status}\n{source.radius95:.2f}m{rate}"),
+        ):
+            marker.id = number
+            markers.append(marker)
+    return markers
+
+
+def _label(header: Header, at_m: ArrayLike, text: str) -> Marker:
+    """RViz draws spaces far too wide, so `text` should have none."""
+    label = _placed(header, "status", Marker.TEXT_VIEW_FACING, 0.25, _WHITE, np.add(at_m, (0, 0, 0.6)))
+    label.text = text
+    return label

@@ -19,9 +19,13 @@ class Origin(NamedTuple):
         offsets = _wrapped(longitude_latitude - (self.longitude, self.latitude))
         return np.radians(offsets) * _EARTH_RADIUS_M * self._shortening()
 
+    def longitudes_latitudes(self, points_m: NDArray[np.float64]) -> NDArray[np.float64]:
+        offsets = np.degrees(points_m / _EARTH_RADIUS_M / self._shortening())
+        return _wrapped(np.add(offsets, (self.longitude, self.latitude)))
+
     def degrees(self, position_m: Sequence[float]) -> dict[str, float]:
-        east, north = np.degrees(np.array(position_m[:2]) / _EARTH_RADIUS_M / self._shortening()).tolist()
-        return {"latitude": self.latitude + north, "longitude": float(_wrapped(self.longitude + east))}
+        longitude, latitude = self.longitudes_latitudes(np.array(position_m[:2])).tolist()
+        return {"latitude": latitude, "longitude": longitude}
 
     def _shortening(self) -> NDArray[np.float64]:
         return np.array([np.cos(np.radians(self.latitude)), 1.0])

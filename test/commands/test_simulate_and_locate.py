@@ -25,11 +25,13 @@ def result(capsys, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
-def test_simulate_prints_one_object_and_writes_a_report(capsys, tmp_path):
-    found = result(capsys, "simulate", "--seed", "5001", "--report", str(tmp_path / "out.html"))
+def test_simulate_prints_one_object_and_writes_its_files(capsys, tmp_path):
+    found = result(capsys, "simulate", "--seed=5001", f"--report={tmp_path}/out.html", f"--export={tmp_path}")
     assert found["status"] == "found"
     assert found["error_m"] == math.dist(found["position"], found["truth"]) < 0.5
     assert "<html" in (tmp_path / "out.html").read_text(encoding="utf-8")
+    cells = np.loadtxt(tmp_path / "source_probability.csv", delimiter=",", skiprows=1)
+    assert math.dist(cells[cells[:, 3].argmax(), :3], found["position"]) < found["radius95_m"]
 
 
 def test_simulate_in_clean_air_names_no_position(capsys):

@@ -156,8 +156,10 @@ def test_a_search_ends_by_itself_with_a_log_and_a_report_and_can_start_again(tmp
     bench = Bench(tmp_path, budget_s=40).under_way()
     bench.drive_state = "arrived"
     bench.until(lambda: bench.progress.state == "finished")
-    assert [record["outcome"] for record in bench.records("end")] == ["no_gas"]
-    assert len(list(tmp_path.glob("*.html"))) == 1
+    # A sensor that never changes is stuck, and cannot show that the air is clean.
+    assert [record["outcome"] for record in bench.records("end")] == ["uncertain"]
+    (report,) = tmp_path.glob("*.html")
+    assert "A leak is not ruled out" in report.read_text()
     bench.under_way().supervisor.close()
     assert len(list(tmp_path.glob("*.jsonl"))) == 2
 

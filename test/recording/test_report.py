@@ -8,12 +8,26 @@ import pytest
 from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.health import SensorHealth
 from plume_locator.core.readings import Readings
+from plume_locator.core.source import Source
+from plume_locator.core.trace import Step
+from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
 from plume_locator.recording.report import describe, write_report
-from plume_locator.recording.report.display import ColourScale, above_background, thinned_tracks
-from plume_locator.recording.report.gas_maps import gas_maps
 
 FOUND = Estimate.round((1, 2, 0.4), 0.12, "found")
+
+
+@pytest.fixture
+def written(tmp_path):
+    """A report's text without its script and style, and the scene that it draws."""
+
+    def written(*arguments, **options):
+        write_report(tmp_path / "r.html", *arguments, **options)
+        text, _, rest = (tmp_path / "r.html").read_text().partition('application/json">')
+        return text.partition("</style>")[2], json.loads(rest.partition("</script>")[0])
+
+    return written
 
 
 @pytest.mark.parametrize(
@@ -52,14 +66,6 @@ def test_a_report_cannot_replace_a_recording(tmp_path, sweep):
     assert (tmp_path / "run.csv").read_text() == "data"
 
 
-def test_each_sensor_height_gets_a_map_that_is_blank_where_nothing_was_measured(sweep):
-    low, high = gas_maps(sweep, np.array([[0, 0, 0], [8, 4, 2.0]]))
-    assert (low.low_z_m, high.low_z_m) == pytest.approx((0.3, 0.9))
-    row, column = np.unravel_index(np.nanargmax(low.mean), low.mean.shape)
-    assert np.array([column, row]) / 12 == pytest.approx([1.2, 2], abs=0.3)
-    assert np.isnan(low.mean[:, 72:]).all()
-
-
 def test_thinning_keeps_each_sensors_order_and_highest_reading(sweep):
     for sensor, rows in thinned_tracks(sweep, 60).items():
         assert len(rows) <= 30 and np.all(np.diff(rows) > 0) and np.all(sweep.sensor[rows] == sensor)
@@ -78,10 +84,45 @@ def test_noise_in_clean_air_is_not_coloured_like_gas():
     assert scale.level(scale.value([0, 0.4, 1])) == pytest.approx([0, 0.4, 1])
 
 
-def test_the_plans_walls_are_drawn_as_few_rectangles_inside_the_box(tmp_path, sweep):
+def test_walls_are_few_rectangles_and_the_room_behind_them_is_not_searched(written, sweep):
     cells = np.zeros((40, 200))
-    cells[:, 20:22] = cells[10, 22:] = 100
-    plan = FloorPlan.checked(cells, 0.1, (0, 0))
-    write_report(tmp_path / "r.html", sweep, FOUND, bounds=((0, 0, 0), (8, 4, 2)), plan=plan)
-    scene = json.loads(re.search(r'application/json">(.*?)</script>', (tmp_path / "r.html").read_text())[1])
-    assert scene["walls"] == [[[2, 0], [2.2, 4]], [[2.2, 1], [8, 1.1]]]
+    cells[:, 50:52] = cells[10, 52:] = 100
+    _, scene = written(
+        sweep, FOUND, bounds=((0, 0, 0), (8, 4, 2)), plan=FloorPlan.checked(cells, 0.1, (0, 0))
+    )
+    assert scene["walls"] == [[[5, 0], [5.2, 4]], [[5.2, 1], [8.3, 1.1]]]
+    corners_m = np.array(scene["unsearched"])
+    assert corners_m[..., 0].min() > 5 and np.ptp(corners_m, axis=1).prod(axis=1).sum() > 9
+
+
+@pytest.mark.parametrize(
+    ("estimate", "headline"),
+    [
+        (replace(FOUND, status="no_gas"), "No gas found"),
+        (replace(FOUND, status="uncertain", gas_seen=False), "A leak is not ruled out"),
+    ],
+)
+def test_without_gas_nothing_points_to_a_place(written, sweep, estimate, headline):
+    steps = [Step(150.0, (1, 1, 0), np.ones((4, 3)), replace(FOUND, status="searching"))]
+    text, scene = written(sweep, estimate, steps=steps)
+    assert headline in text and not re.search("Clusters|Closing in|radius|guess", text)
+    assert not any([scene["sources"], scene["likely"], *map(scene["steps"][0].get, ("regions", "sources"))])
+
+
+def test_every_source_is_told_with_its_rate_and_candidates_beside_health_and_notes(written, sweep):
+    sources = Source((1, 2, 0.4), 0.12, 581.0, (210.0, 1590.0), "", {"Tank": 0.97}), Source((3, 1, 1), 0.5)
+    health = SensorHealth(0), SensorHealth(1, "deaf", failed_at_s=65.0)
+    text, scene = written(sweep, replace(FOUND, described=sources, sensors=health, notes=("it was windy",)))
+    told = "2 sources", "580 g/h, 95 % within 210 to 1,600", "97 %", "deaf since 0:01:05", "It was windy"
+    assert [words for words in told if words not in text] == []
+    assert [(source["radius"], source["rate"]) for source in scene["sources"]] == [
+        (0.12, "580 g/h"),
+        (0.5, ""),
+    ]
+
+
+def test_a_glitch_that_the_estimate_left_out_does_not_set_the_scale(written, sweep):
+    highest = sweep.value.max()
+    sweep.value[20] = 1e4
+    _, scene = written(sweep, replace(FOUND, sensors=(SensorHealth(0, "glitchy", 0.99), SensorHealth(1))))
+    assert scene["scale"]["high"] < highest

@@ -24,7 +24,8 @@ def test_events_are_told_in_words_and_in_json(tmp_path, capsys):
     assert event["start_s"] == pytest.approx(3600, abs=600) and event["end_s"] is None
     assert math.dist(event["position"], (12, -8, 2)) < event["radius95_m"]
     assert 1000 < event["rate_g_h"] < 4000 and event["candidates"]["Tank"] > 0.8
-    assert main(command) == 0
+    assert main([*command, "--report", str(tmp_path / "watch.html")]) == 0
+    assert "1 leak event<" in (tmp_path / "watch.html").read_text()
     printed = capsys.readouterr().out
     assert "still going on" in printed and "g/h, 95 % within" in printed and "Likely:   Tank" in printed
 

@@ -5,16 +5,14 @@ const byId = (id) => document.getElementById(id);
 const scene = JSON.parse(byId("scene").textContent);
 const [low, high] = scene.box;
 const size = high.map((value, axis) => value - low[axis]);
-const footprints = scene.walls.map(([[x0, y0], [x1, y1]]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]]);
+const outline = ([[x0, y0], [x1, y1]]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
+const footprints = scene.walls.map(outline);
+const onPaper = () => document.documentElement.classList.contains("paper");
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
 const style = getComputedStyle(document.documentElement);
-const ink = Object.fromEntries(
-  ["panel", "floor", "wall", "line", "text", "muted", "estimate", "truth", "waypoint", "region"].map((name) => [
-    name,
-    style.getPropertyValue(`--${name}`).trim(),
-  ]),
-);
+const INKS = "panel floor unknown furniture wall line text muted estimate waypoint region alarm".split(" ");
+const ink = Object.fromEntries(INKS.map((name) => [name, style.getPropertyValue(`--${name}`).trim()]));
 
 const gasRgb = Array.from({ length: 256 }, (_, index) => {
   const place = (index / 255) * (scene.palette.length - 1);
@@ -23,14 +21,20 @@ const gasRgb = Array.from({ length: 256 }, (_, index) => {
 });
 const gasColours = gasRgb.map((rgb) => `rgb(${rgb})`);
 const gasColour = (level) => gasColours[Math.round(level * 255)];
+function gasLabel(level) {
+  const { high, range, unit } = scene.scale;
+  const value = (high * Math.expm1(level * Math.log1p(range))) / range;
+  return `${value.toLocaleString("en", { maximumSignificantDigits: 2 })} (${unit})`;
+}
 
 // Clears a canvas, and returns helpers that draw on it in CSS pixels.
 function sketch(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
+  const density = onPaper() ? 3 : devicePixelRatio;
+  canvas.width = width * density;
+  canvas.height = height * density;
   const context = canvas.getContext("2d");
-  context.scale(devicePixelRatio, devicePixelRatio);
+  context.scale(density, density);
   Object.assign(context, { lineCap: "round", lineJoin: "round", textBaseline: "middle" });
   context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
 
@@ -52,6 +56,7 @@ function sketch(canvas) {
     for (const [first, ...rest] of outlines) {
       context.moveTo(first[0], first[1]);
       for (const [x, y] of rest) context.lineTo(x, y);
+      if (rest.length > 1) context.closePath();
     }
     paint(look);
   }
@@ -67,11 +72,23 @@ function sketch(canvas) {
     }
   }
   function text(words, [x, y], align = "center", colour = ink.muted) {
-    Object.assign(context, { textAlign: align, fillStyle: colour });
+    Object.assign(context, { textAlign: align, fillStyle: colour, strokeStyle: ink.panel, lineWidth: 3 });
+    context.setLineDash([]);
+    context.strokeText(words, x, y);
     context.fillText(words, x, y);
   }
-  return { context, width, height, line, polygons, circle, cross, text };
+  // Runs `drawInside`, which cannot paint outside the outlines.
+  function within(outlines, drawInside) {
+    context.save();
+    polygons(outlines, {});
+    context.clip();
+    drawInside();
+    context.restore();
+  }
+  return { context, width, height, line, polygons, circle, cross, text, within };
 }
+
+const shortened = (name, most) => (name.length > most ? `${name.slice(0, most - 1)}…` : name);
 
 // Multiples of a round step that lie between two values.
 function roundTicks(from, to, roughStep, steps) {
@@ -90,12 +107,17 @@ function timeLabel(t) {
   return `${scene.end < 3600 ? minutes : `${hours}:${pad(minutes % 60)}`}:${pad(seconds % 60)}`;
 }
 
-// What the search knew at time t.
+// The last of a track's readings up to time t, or -1.
+const indexAt = (track, t) => track.t.findLastIndex((stamp) => stamp <= t + 0.01);
+const eventsAt = (t) => scene.watch?.events.filter(({ from, to }) => from <= t && t <= to) ?? [];
+
+// What was known at time t. The final result rests on every reading, so it shows only at the end.
 function momentAt(t) {
   const over = t >= scene.end;
   const steps = scene.steps.filter((step) => over || step.t <= t);
-  const estimate = over || !scene.steps.length ? scene.estimate : steps.at(-1)?.estimate;
-  const informative = estimate && estimate.status !== "no_gas" && (over || estimate.radius < Math.max(...size) / 2);
   const regions = steps.findLast((step) => step.regions.length)?.regions ?? [];
-  return { t, over, steps, regions, estimate: informative ? estimate : null };
+  const isGoingOn = ({ number }) => eventsAt(t).some((event) => event.number === number);
+  const isInformative = ({ radius }) => radius < Math.max(...size) / 2;
+  const sources = scene.watch ? scene.sources.filter(isGoingOn) : (steps.at(-1)?.sources.filter(isInformative) ?? []);
+  return { t, over, steps, regions, sources: over ? scene.sources : sources };
 }

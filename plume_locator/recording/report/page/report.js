@@ -1,14 +1,22 @@
 // The controls.
 
 const REPLAY_MS = 15000;
-const MOST_SENSORS_NAMED = 8;
-const [slider, playButton, room] = ["time", "play", "room"].map(byId);
+const [slider, playButton, readout] = ["time", "play", "readout"].map(byId);
+const sensorRows = [...document.querySelectorAll("#sensors tbody tr")];
 let playing = null; // the replay's timer
+let chosen = null; // the track that is pointed at
+
+function currentMoment() {
+  return onPaper() ? momentAt(scene.end) : { ...momentAt((slider.value / slider.max) * scene.end), chosen };
+}
 
 function draw() {
-  const moment = momentAt((slider.value / slider.max) * scene.end);
-  const radius = moment.estimate && scene.steps.length ? ` · within ${moment.estimate.radius.toFixed(2)} m` : "";
-  byId("now").value = `${timeLabel(moment.t)} of ${timeLabel(scene.end)}${radius}`;
+  const moment = currentMoment();
+  const radius = scene.steps.length && moment.sources.length ? ` · within ${moment.sources[0].radius.toFixed(2)} m` : "";
+  byId("now").value = `${scene.timed ? "" : "Reading "}${timeLabel(moment.t)} of ${timeLabel(scene.end)}${radius}`;
+  playButton.textContent = playing ? "Pause" : +slider.value < +slider.max ? "Play" : "Replay";
+  for (const row of sensorRows) row.classList.toggle("chosen", scene.tracks[row.dataset.track] === moment.chosen);
+  drawPlan(moment);
   drawRoom(moment);
   drawCharts(moment);
 }
@@ -16,80 +24,107 @@ function draw() {
 function pause() {
   clearInterval(playing);
   playing = null;
-  playButton.textContent = +slider.value < +slider.max ? "Play" : "Replay";
+  draw();
 }
 
 function play() {
   const started = performance.now() - ((slider.value % slider.max) / slider.max) * REPLAY_MS;
-  playButton.textContent = "Pause";
   playing = setInterval(() => {
     slider.value = ((performance.now() - started) / REPLAY_MS) * slider.max;
-    if (slider.value === slider.max) pause();
-    draw();
+    (slider.value === slider.max ? pause : draw)();
   }, 33);
 }
 
-function seek() {
-  pause();
+function choose(track = null) {
+  if (track === chosen) return;
+  chosen = track;
   draw();
 }
 
-function turn(yaw, pitch, zoom = 1) {
-  view.yaw += yaw;
-  view.pitch = clamp(view.pitch + pitch, 0, Math.PI / 2);
-  view.zoom = clamp(view.zoom * zoom, 0.5, 12);
-  draw();
+function showReadout(event, { track, lines = [] } = {}) {
+  choose(track);
+  readout.value = lines.join("\n");
+  readout.hidden = !lines.length;
+  if (readout.hidden) return;
+  readout.style.left = "0"; // so that it is measured unwrapped
+  readout.style.left = `${clamp(event.clientX + 14, 0, document.documentElement.clientWidth - readout.offsetWidth - 4)}px`;
+  readout.style.top = `${Math.max(event.clientY - readout.offsetHeight - 12, 0)}px`;
 }
 
-function onDrag(element, handle) {
-  let previous = null;
-  element.onpointerdown = (event) => {
-    element.setPointerCapture(event.pointerId);
-    handle((previous = event), 0, 0);
-  };
-  element.onpointermove = (event) => {
-    if (!element.hasPointerCapture(event.pointerId)) return;
-    handle(event, event.clientX - previous.clientX, event.clientY - previous.clientY);
-    previous = event;
-  };
+// `centre` gives the pixel at which the unshifted view has its middle.
+function control(name, view, home, drawView, centre, rotate) {
+  const canvas = byId(name);
+  function change(changes) {
+    Object.assign(view, changes);
+    drawView(currentMoment());
+  }
+  const pan = (by) => change({ shift: view.shift.map((pixels, axis) => pixels + by[axis]) });
+  function zoom(factor, about = centre(canvas)) {
+    const zoomed = clamp(view.zoom * factor, 0.5, 40);
+    const fixed = about.map((pixel, axis) => pixel - centre(canvas)[axis]);
+    change({ zoom: zoomed, shift: view.shift.map((pixels, axis) => fixed[axis] + ((pixels - fixed[axis]) * zoomed) / view.zoom) });
+  }
+  onViewGestures(canvas, { drag: rotate ? (by) => change(rotate(by)) : pan, pan, zoom });
+  canvas.ondblclick = () => change(home);
+  for (const button of document.querySelectorAll(`[data-view=${name}] button`)) {
+    button.onclick = () => (button.value ? zoom(+button.value) : change(home));
+  }
 }
 
-const KEYS = {
-  ArrowLeft: [-0.1, 0], ArrowRight: [0.1, 0], ArrowUp: [0, -0.1], ArrowDown: [0, 0.1],
-  "+": [0, 0, 1.2], "-": [0, 0, 1 / 1.2],
-};
-room.onkeydown = (event) => {
-  if (!KEYS[event.key] || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  turn(...KEYS[event.key]);
-};
-room.onwheel = (event) => {
-  if (!event.ctrlKey && !event.metaKey) return; // plain scrolling moves the page
-  event.preventDefault();
-  turn(0, 0, Math.exp(-clamp(event.deltaY, -25, 25) / 150));
-};
-room.ondblclick = () => {
-  Object.assign(view, HOME_VIEW);
-  draw();
-};
-onDrag(room, (_, right, down) => turn(right / 150, down / 150));
+control("plan", planView, PLAN_HOME, drawPlan, () => {
+  const { left, top, right, bottom } = planFrame();
+  return [(left + right) / 2, (top + bottom) / 2];
+});
+control("room", roomView, ROOM_HOME, drawRoom, (canvas) => [canvas.clientWidth / 2, canvas.clientHeight / 2], ([right, down]) => ({
+  yaw: roomView.yaw + right / 150,
+  pitch: clamp(roomView.pitch + down / 150, 0, Math.PI / 2),
+}));
+for (const [canvas, read] of [[byId("plan"), readPlan], [byId("traces"), readTraces]]) {
+  onPointing(canvas, (event) => showReadout(event, event ? read(pixelOf(canvas, event), currentMoment()) : {}));
+}
+for (const row of sensorRows) {
+  const track = scene.tracks[row.dataset.track];
+  onPointing(row, (event) => choose(event && track));
+  row.onfocus = () => choose(track);
+}
 for (const chart of document.querySelectorAll("#traces, #progress")) {
-  onDrag(chart, ({ offsetX }) => {
-    slider.value = ((offsetX - MARGIN.left) / (chart.clientWidth - MARGIN.left - MARGIN.right)) * slider.max;
-    seek();
-  });
+  chart.onpointerdown = chart.onpointermove = (event) => {
+    if (event.pointerType !== "mouse" || event.buttons !== 1) return;
+    slider.value = (chartFrame(chart).read(pixelOf(chart, event))[0] / (scene.end || 1)) * slider.max;
+    pause();
+  };
 }
-slider.oninput = seek;
+slider.oninput = pause;
+slider.onpointerdown = () => {
+  const before = slider.value;
+  slider.onpointercancel = () => { // the finger that moved it was only scrolling
+    slider.value = before;
+    draw();
+  };
+};
 playButton.onclick = () => (playing ? pause() : play());
+byId("layer").onchange = draw;
+onscroll = () => (readout.hidden = true);
+onpageshow = draw; // the browser may have put the controls back as they were
+
+function layOut(forPaper) {
+  document.documentElement.classList.toggle("paper", forPaper);
+  draw();
+}
+const printing = matchMedia("print");
+printing.onchange = () => layOut(printing.matches);
+onbeforeprint = () => layOut(true);
+onafterprint = () => layOut(printing.matches);
 
 const stops = scene.palette.map((rgb) => `rgb(${rgb})`);
 document.documentElement.style.setProperty("--palette", `linear-gradient(90deg, ${stops})`);
-if (scene.tracks.length <= MOST_SENSORS_NAMED) {
+if (inLanes) {
+  byId("traces").parentElement.style.height = `${laneCount * LANE_HEIGHT + MARGIN.top + MARGIN.bottom}px`;
+} else {
   scene.tracks.forEach((track, index) => {
-    const item = byId("sensors").appendChild(document.createElement("li"));
-    item.textContent = track.name;
-    item.style.setProperty("--mark", sensorColour(index));
+    const item = Object.assign(document.createElement("li"), { className: "trace", textContent: track.name });
+    byId("trace-names").appendChild(item).style.setProperty("--mark", SENSOR_COLOURS[index]);
   });
 }
 new ResizeObserver(draw).observe(document.body);
-draw();
+layOut(printing.matches);

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.readings import Readings
 
-#: From background to the highest reading, in RGB. Lightness rises throughout, so it reads in grey too.
+#: From background to the highest reading on a dark ground, in RGB. It reads in grey too.
 PALETTE = ((52, 72, 112), (106, 76, 168), (190, 70, 150), (245, 110, 84), (253, 184, 66), (255, 247, 174))
 _BACKGROUND_QUANTILE = 0.02
-_DYNAMIC_RANGE = 25.0  # the scale is logarithmic over about this ratio, and linear below
+CLEAN_AIR_STRETCH = 30  # of a scale without gas, so that noise does not look like a plume
+_DYNAMIC_RANGES, _CLEAN_AIR_RANGE = (25.0, 1000.0), 3.0
 
 
 @dataclass(frozen=True)
@@ -18,20 +19,23 @@ class ColourScale:
     """For readings above background."""
 
     high: float
+    dynamic_range: float  # it is logarithmic over about this ratio, and linear below
 
     @classmethod
     def fit(cls, values: NDArray[np.float64], gas_seen: bool = True) -> "ColourScale":
-        """Without gas the scale is stretched, so that noise does not look like a plume."""
-        return cls(float(values.max(initial=0.0) or 1.0) * (1 if gas_seen else 30))
+        """It reaches down to the mean, so that one scale serves both the peaks and a map of means."""
+        high = float(values.max(initial=0.0) or 1.0)
+        if not gas_seen or not values.any():
+            return cls(high * CLEAN_AIR_STRETCH, _CLEAN_AIR_RANGE)
+        return cls(high, float(np.clip(high / np.abs(values).mean(), *_DYNAMIC_RANGES)))
 
     def level(self, values: ArrayLike) -> NDArray[np.float64]:
         """From 0 to 1."""
         share = np.clip(np.divide(values, self.high), 0, 1)
-        return np.log1p(share * _DYNAMIC_RANGE) / np.log1p(_DYNAMIC_RANGE)
+        return np.log1p(share * self.dynamic_range) / np.log1p(self.dynamic_range)
 
     def value(self, level: ArrayLike) -> NDArray[np.float64]:
-        share = np.expm1(np.multiply(level, np.log1p(_DYNAMIC_RANGE))) / _DYNAMIC_RANGE
-        return share * self.high
+        return self.high * np.expm1(np.multiply(level, np.log1p(self.dynamic_range))) / self.dynamic_range
 
     def rgb(self, values: ArrayLike) -> NDArray[np.float64]:
         """(n, 3), from 0 to 1."""
@@ -39,7 +43,7 @@ class ColourScale:
         return np.column_stack([np.interp(level, stops, channel) for channel in np.transpose(PALETTE)]) / 255
 
 
-def _rows_by_sensor(readings: Readings) -> dict[int, NDArray[np.int64]]:
+def rows_by_sensor(readings: Readings) -> dict[int, NDArray[np.int64]]:
     sensor = np.zeros(len(readings), dtype=int) if readings.sensor is None else readings.sensor
     order = np.argsort(sensor, kind="stable")
     numbers, starts = np.unique(sensor[order], return_index=True)
@@ -49,14 +53,14 @@ def _rows_by_sensor(readings: Readings) -> dict[int, NDArray[np.int64]]:
 def above_background(readings: Readings) -> Readings:
     """Otherwise a sensor that merely reads higher in clean air would look as if it were in gas."""
     value = readings.value.astype(float)
-    for rows in _rows_by_sensor(readings).values():
+    for rows in rows_by_sensor(readings).values():
         value[rows] -= np.quantile(value[rows], _BACKGROUND_QUANTILE)
     return replace(readings, value=value)
 
 
 def thinned_tracks(readings: Readings, most: int) -> dict[int, NDArray[np.int64]]:
     """For each sensor, the rows to draw: the highest of each stretch, so that no puff goes missing."""
-    tracks = _rows_by_sensor(readings)
+    tracks = rows_by_sensor(readings)
     for number, rows in tracks.items():
         stretch = -(-len(rows) // max(most // len(tracks), 1))
         stretches = np.pad(rows, (0, -len(rows) % stretch), mode="edge").reshape(-1, stretch)

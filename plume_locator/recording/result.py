@@ -1,0 +1,156 @@
+"""What a search or a watch found: all that reports, exports and live displays are made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plume_locator.core.conventions import Point
+from plume_locator.core.estimate import Estimate, as_point
+from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.health import SensorHealth
+from plume_locator.core.readings import Readings
+from plume_locator.core.site import Site, bounds_around
+from plume_locator.core.source import Candidate, Source
+from plume_locator.core.trace import Step
+from plume_locator.estimation.detection import sense
+from plume_locator.estimation.events import Event
+from plume_locator.recording.display import CLEAN_AIR_STRETCH, above_background, rows_by_sensor
+from plume_locator.recording.gas_maps import GasMap, gas_map, gas_maps
+from plume_locator.recording.geography import Origin
+from plume_locator.recording.grid import Grid
+from plume_locator.recording.source_map import source_map, source_points
+
+_FIXED_WITHIN_M, _FIXED_WITHIN_SHARE = 0.01, 0.005  # of the site's size
+_UNIT_NAMES = {"raw": "raw sensor units", "relative": "relative units", "": "the file's units"}
+
+
+class Watch(NamedTuple):
+    """Times count from the first reading."""
+
+    events: Sequence[Event]
+    silences: Sequence[tuple[int, float, float | None]] = ()  # the sensor, start and end
+
+
+class Sensor(NamedTuple):
+    number: int
+    name: str
+    place_m: Point | None  # None if it moved
+    peak: float  # above its background
+    mean: float
+    health: SensorHealth | None
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    readings: Readings
+    outcome: Estimate | Watch
+    steps: Sequence[Step] = ()
+    bounds: ArrayLike | None = None
+    plan: FloorPlan | None = None
+    truth_m: ArrayLike | None = None  # the true source, where a simulation knows it
+    title: str = ""
+    notes: Sequence[str] = ()  # about the input
+    sensor_names: Sequence[str] = ()
+    gas_unit: str = "relative"  # as `Recording.gas_unit`
+    candidates: Sequence[Candidate] = ()
+    origin: Origin | None = None
+
+    @property
+    def unit_name(self) -> str:
+        if not self.gas_unit and any(source.rate_g_h for source in self.sources.values()):
+            return "ppm, assumed"
+        return _UNIT_NAMES.get(self.gas_unit, self.gas_unit)
+
+    @property
+    def gas_seen(self) -> bool:
+        if isinstance(self.outcome, Watch):
+            return bool(self.outcome.events)
+        # An estimate that a program builds as in release 0.1.0 has only its status to say so.
+        return self.outcome.gas_seen and self.outcome.status != "no_gas"
+
+    @property
+    def sources(self) -> dict[int, Source]:
+        """By their number, or their event's."""
+        if isinstance(self.outcome, Watch):
+            return {event.number: event.source for event in self.outcome.events if event.source}
+        return dict(enumerate(self.outcome.sources, 1)) if self.gas_seen else {}
+
+    @cached_property
+    def site(self) -> Site:
+        """The bounds, widened to hold the readings."""
+        points_m = self.readings.position_m
+        if self.bounds is not None:
+            points_m = np.vstack([points_m, np.reshape(self.bounds, (2, 3))])
+        if not len(points_m) or np.ptp(points_m, axis=0).max() < _FIXED_WITHIN_M:
+            points_m = (points_m[0] if len(points_m) else np.zeros(3)) + np.array([(-1, -1, 0), (1, 1, 1)])
+        elif self.bounds is None:
+            points_m = bounds_around(points_m)
+        low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
+        return Site([low_m, np.maximum(high_m, low_m + np.max(high_m - low_m) / 50)], self.plan)
+
+    @cached_property
+    def excess(self) -> Readings:
+        """Above each sensor's background, and without the faults that the estimate left out."""
+        readings = self.readings
+        if any(health.used_share < 1 for health in self._health.values()):
+            readings = readings.select(sense(readings).is_sound)
+        return above_background(readings)
+
+    @cached_property
+    def _health(self) -> dict[int, SensorHealth]:
+        return {} if isinstance(self.outcome, Watch) else {each.sensor: each for each in self.outcome.sensors}
+
+    @cached_property
+    def sensors(self) -> list[Sensor]:
+        within_m = max(_FIXED_WITHIN_M, _FIXED_WITHIN_SHARE * np.ptp(self.site.bounds, axis=0).max())
+        sensors, used = [], rows_by_sensor(self.excess)
+        for number, rows in rows_by_sensor(self.readings).items():
+            places_m = self.readings.position_m[rows]
+            values = self.excess.value[used[number]] if number in used else np.zeros(1)
+            is_fixed = isinstance(self.outcome, Watch) or np.ptp(places_m, axis=0).max() < within_m
+            name = self.sensor_names[number] if number < len(self.sensor_names) else f"Sensor {number}"
+            place_m = as_point(np.median(places_m, axis=0)) if is_fixed else None
+            peak, mean = float(values.max()), float(values.mean())
+            sensors.append(Sensor(number, name, place_m, peak, mean, self._health.get(number)))
+        return sensors
+
+    @cached_property
+    def gas(self) -> GasMap:
+        """At all heights."""
+        return gas_map(self.excess, self.site)
+
+    @cached_property
+    def gas_layers(self) -> list[GasMap]:
+        return gas_maps(self.excess, self.site)
+
+    @cached_property
+    def probability(self) -> Grid:
+        """Of a source in each cell. Nothing is known without a source, or for a watch."""
+        known = source_map(self.outcome) if isinstance(self.outcome, Estimate) and self.gas_seen else None
+        return known or Grid.over(*self.site.bounds)
+
+    def grids(self) -> dict[str, tuple[Grid, float]]:
+        """Each map that is exported, and the value for which it shows 100."""
+        full_gas = self.gas.mean.highest * (1 if self.gas_seen else CLEAN_AIR_STRETCH)
+        return {
+            "gas_map": (self.gas.mean, full_gas),
+            "source_probability": (self.probability, self.probability.highest),
+        }
+
+    def gas_points(self) -> NDArray[np.float64]:
+        """(n, 4): x, y, z and the mean excess, in each layer's cells."""
+        layers = (
+            layer.mean.points(layer.nearness > 0, (layer.low_z_m + layer.high_z_m) / 2)
+            for layer in self.gas_layers
+        )
+        return np.vstack([np.zeros((0, 4)), *layers])
+
+    def source_points(self) -> NDArray[np.float64]:
+        """(n, 4): x, y, z and probability."""
+        if not self.probability.highest:
+            return np.zeros((0, 4))
+        return source_points(self.probability, tuple(self.sources.values()))
