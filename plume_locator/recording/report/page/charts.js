@@ -20,16 +20,43 @@ function chartFrame({ id, clientWidth, clientHeight }) {
 function drawChart(canvas, now, drawContents) {
   const pen = sketch(canvas);
   const { end, width, project } = chartFrame(canvas);
-  for (const t of roundTicks(0, end, Math.max((70 * end) / Math.max(width, 70), 1), scene.timed ? TIME_STEPS_S : undefined)) {
-    pen.line([[t, 0], [t, 1]].map(project), { stroke: ink.line });
+  for (const t of roundTicks(
+    0,
+    end,
+    Math.max((70 * end) / Math.max(width, 70), 1),
+    scene.timed ? TIME_STEPS_S : undefined,
+  )) {
+    pen.line(
+      [
+        [t, 0],
+        [t, 1],
+      ].map(project),
+      { stroke: ink.line },
+    );
     pen.text(timeLabel(t), [project([t, 0])[0], pen.height - 22]);
   }
-  const axis = scene.timed ? `Time (${scene.end < 3600 ? "min:s" : "h:min:s"})` : "Reading number (the file has no times)";
+  const axis = scene.timed
+    ? `Time (${scene.end < 3600 ? "min:s" : "h:min:s"})`
+    : "Reading number (the file has no times)";
   pen.text(axis, [project([end / 2, 0])[0], pen.height - 7]);
   drawContents(pen, project);
   if (now >= scene.end) return;
-  pen.line([[now, 0], [now, 1.05], [end, 1.05], [end, 0]].map(project), { fill: ink.panel, alpha: 0.75 });
-  pen.line([[now, 0], [now, 1]].map(project), { stroke: ink.text });
+  pen.line(
+    [
+      [now, 0],
+      [now, 1.05],
+      [end, 1.05],
+      [end, 0],
+    ].map(project),
+    { fill: ink.panel, alpha: 0.75 },
+  );
+  pen.line(
+    [
+      [now, 0],
+      [now, 1],
+    ].map(project),
+    { stroke: ink.text },
+  );
 }
 
 // Each series is a colour and points [t, height from 0 to 1]. The labels are spread evenly up the axis.
@@ -46,12 +73,28 @@ function drawSeries(pen, project, series, labels) {
 }
 
 function drawLanes(pen, project, chosen) {
-  const inLane = (lane) => ([t, share]) => project([t, 1 - (lane + 1 - share) / laneCount]);
-  const band = (lane, from, to) => outline([[from, 0], [Math.max(to, from + scene.end / 400), 0.9]]).map(inLane(lane));
-  const name = (lane, words, colour) => pen.text(words, [MARGIN.lanesLeft - 7, inLane(lane)([0, 0.45])[1]], "right", colour);
+  const inLane =
+    (lane) =>
+    ([t, share]) =>
+      project([t, 1 - (lane + 1 - share) / laneCount]);
+  const band = (lane, from, to) =>
+    outline([
+      [from, 0],
+      [Math.max(to, from + scene.end / 400), 0.9],
+    ]).map(inLane(lane));
+  const name = (lane, words, colour) =>
+    pen.text(words, [MARGIN.lanesLeft - 7, inLane(lane)([0, 0.45])[1]], "right", colour);
   if (scene.watch) name(0, "Events", ink.alarm);
   for (const { number, from, to } of scene.watch?.events ?? []) {
-    pen.polygons([outline([[from, 0], [to, 1]]).map(project)], { fill: ink.alarm, alpha: 0.08 });
+    pen.polygons(
+      [
+        outline([
+          [from, 0],
+          [to, 1],
+        ]).map(project),
+      ],
+      { fill: ink.alarm, alpha: 0.08 },
+    );
     pen.polygons([band(0, from, to)], { fill: ink.alarm });
     pen.text(number, inLane(0)([(from + to) / 2, 0.45]), "center", ink.text);
   }
@@ -63,7 +106,8 @@ function drawLanes(pen, project, chosen) {
     const points = track.t.map((t, i) => [t, 0.95 * track.level[i]]);
     pen.line([[track.t[0], 0], ...points, [track.t.at(-1), 0]].map(toPixel), { fill: shades });
     pen.line(points.map(toPixel), { stroke: ink.wall, weight: 0.6 });
-    if (LANE_HEIGHT >= 11 || track === chosen) name(lane, shortened(track.name, 13), track === chosen ? ink.waypoint : ink.text);
+    if (LANE_HEIGHT >= 11 || track === chosen)
+      name(lane, shortened(track.name, 13), track === chosen ? ink.waypoint : ink.text);
   });
   for (const { track, from, to } of scene.watch?.silences ?? []) {
     pen.polygons([band(track + eventLanes, from, to)], { fill: ink.unknown });
@@ -78,22 +122,27 @@ const overTime = (colour, metres) => ({
   colour,
   points: [...scene.steps, { t: scene.end, sources: scene.sources }]
     .filter(({ sources }) => sources.length)
-    .map(({ t, sources }) => [Math.min(t, scene.end), clamp(1 + (Math.log10(metres(sources[0])) - topDecade) / 3, 0, 1)]),
+    .map(({ t, sources }) => [
+      Math.min(t, scene.end),
+      clamp(1 + (Math.log10(metres(sources[0])) - topDecade) / 3, 0, 1),
+    ]),
 });
 const progress = [overTime(ink.estimate, ({ radius }) => radius)];
 const error = ({ xyz }) => Math.hypot(...xyz.map((value, axis) => value - scene.truth[axis]));
 if (scene.truth) progress.unshift(overTime(ink.text, error));
 
 function drawCharts({ t: now, chosen }) {
-  const traces = () => scene.tracks.map((track, index) => ({
-    colour: SENSOR_COLOURS[index],
-    points: track.t.map((t, i) => [t, track.level[i]]),
-    alpha: chosen && chosen !== track ? 0.25 : 1,
-  }));
+  const traces = () =>
+    scene.tracks.map((track, index) => ({
+      colour: SENSOR_COLOURS[index],
+      points: track.t.map((t, i) => [t, track.level[i]]),
+      alpha: chosen && chosen !== track ? 0.25 : 1,
+    }));
   drawChart(byId("traces"), now, (pen, project) =>
     inLanes ? drawLanes(pen, project, chosen) : drawSeries(pen, project, traces(), scene.ticks),
   );
-  if (byId("progress")) drawChart(byId("progress"), now, (pen, project) => drawSeries(pen, project, progress, decadeLabels));
+  if (byId("progress"))
+    drawChart(byId("progress"), now, (pen, project) => drawSeries(pen, project, progress, decadeLabels));
 }
 
 // The sensor at a pixel, if any, and what can be read there.

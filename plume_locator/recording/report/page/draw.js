@@ -5,7 +5,12 @@ const byId = (id) => document.getElementById(id);
 const scene = JSON.parse(byId("scene").textContent);
 const [low, high] = scene.box;
 const size = high.map((value, axis) => value - low[axis]);
-const outline = ([[x0, y0], [x1, y1]]) => [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
+const outline = ([[x0, y0], [x1, y1]]) => [
+  [x0, y0],
+  [x1, y0],
+  [x1, y1],
+  [x0, y1],
+];
 const footprints = scene.walls.map(outline);
 const onPaper = () => document.documentElement.classList.contains("paper");
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -66,9 +71,24 @@ function sketch(canvas) {
     paint(look);
   }
   function cross([x, y], arm, colour) {
-    for (const look of [{ stroke: ink.panel, weight: 4 }, { stroke: colour, weight: 1.8 }]) {
-      line([[x - arm, y - arm], [x + arm, y + arm]], look);
-      line([[x - arm, y + arm], [x + arm, y - arm]], look);
+    for (const look of [
+      { stroke: ink.panel, weight: 4 },
+      { stroke: colour, weight: 1.8 },
+    ]) {
+      line(
+        [
+          [x - arm, y - arm],
+          [x + arm, y + arm],
+        ],
+        look,
+      );
+      line(
+        [
+          [x - arm, y + arm],
+          [x + arm, y - arm],
+        ],
+        look,
+      );
     }
   }
   function text(words, [x, y], align = "center", colour = ink.muted) {

@@ -37,8 +37,11 @@ function onViewGestures(element, { drag, pan, zoom }) {
       (event.shiftKey ? pan : drag)(minus(now, before));
     }
   });
-  for (const type of ["pointerup", "pointercancel"]) element.addEventListener(type, (event) => pointers.delete(event.pointerId));
-  element.addEventListener("touchmove", (event) => pinched && event.cancelable && event.preventDefault(), { passive: false });
+  for (const type of ["pointerup", "pointercancel"])
+    element.addEventListener(type, (event) => pointers.delete(event.pointerId));
+  element.addEventListener("touchmove", (event) => pinched && event.cancelable && event.preventDefault(), {
+    passive: false,
+  });
   element.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return; // plain scrolling moves the page
     event.preventDefault();
@@ -56,6 +59,9 @@ function onViewGestures(element, { drag, pan, zoom }) {
 function onPointing(element, point) {
   const ifMouse = (handle) => (event) => event.pointerType === "mouse" && handle(event);
   element.addEventListener("pointermove", ifMouse(point));
-  element.addEventListener("pointerleave", ifMouse(() => point(null)));
+  element.addEventListener(
+    "pointerleave",
+    ifMouse(() => point(null)),
+  );
   element.addEventListener("click", point);
 }

@@ -12,11 +12,16 @@ function drawReadings(pen, project, { t }, boldness) {
   const marks = scene.tracks.flatMap((track) => {
     const points = track.kind === "fixed" ? [] : track.xyz.slice(0, indexAt(track, t) + 1).map(project);
     if (track.kind === "path") pen.line(points, { stroke: ink.muted, weight: 1.2 * boldness });
-    return points.map((at, i) => ({ at, level: track.level[i], from: track.kind === "path" && points[Math.max(i - 1, 0)] }));
+    return points.map((at, i) => ({
+      at,
+      level: track.level[i],
+      from: track.kind === "path" && points[Math.max(i - 1, 0)],
+    }));
   });
   for (const { at, from, level } of marks.sort((a, b) => a.level - b.level)) {
     const colour = gasColour(level);
-    if (from) pen.line([from, at], { stroke: colour, weight: boldness * (1 + 3 * level), alpha: Math.min(4 * level, 1) });
+    if (from)
+      pen.line([from, at], { stroke: colour, weight: boldness * (1 + 3 * level), alpha: Math.min(4 * level, 1) });
     else pen.circle(at, boldness * (1.5 + 2.5 * level), { fill: colour, stroke: ink.muted, weight: 0.3 });
   }
 }
@@ -25,7 +30,8 @@ function drawSensors(pen, spotOf, moment, radius) {
   for (const track of fixedTracks) {
     pen.circle(spotOf(track), radius, { fill: gasColour(levelAt(track, moment)), stroke: ink.text });
   }
-  if (moment.chosen?.kind === "fixed") pen.circle(spotOf(moment.chosen), radius + 3, { stroke: ink.waypoint, weight: 3 });
+  if (moment.chosen?.kind === "fixed")
+    pen.circle(spotOf(moment.chosen), radius + 3, { stroke: ink.waypoint, weight: 3 });
 }
 
 function drawRobot(pen, project, { t }, radius) {
@@ -44,7 +50,10 @@ function drawRobot(pen, project, { t }, radius) {
 }
 
 function drawSource(pen, at, radius, { sources }) {
-  const bold = [{ stroke: ink.panel, weight: 4 }, { stroke: ink.estimate, weight: 2 }];
+  const bold = [
+    { stroke: ink.panel, weight: 4 },
+    { stroke: ink.estimate, weight: 2 },
+  ];
   for (const look of sources.length > MOST_SOURCES_IN_FULL ? [{ stroke: ink.estimate, alpha: 0.45 }] : bold) {
     pen.circle(at, clamp(radius, 4, 1e4), look);
   }

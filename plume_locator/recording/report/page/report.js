@@ -12,7 +12,8 @@ function currentMoment() {
 
 function draw() {
   const moment = currentMoment();
-  const radius = scene.steps.length && moment.sources.length ? ` · within ${moment.sources[0].radius.toFixed(2)} m` : "";
+  const radius =
+    scene.steps.length && moment.sources.length ? ` · within ${moment.sources[0].radius.toFixed(2)} m` : "";
   byId("now").value = `${scene.timed ? "" : "Reading "}${timeLabel(moment.t)} of ${timeLabel(scene.end)}${radius}`;
   playButton.textContent = playing ? "Pause" : +slider.value < +slider.max ? "Play" : "Replay";
   for (const row of sensorRows) row.classList.toggle("chosen", scene.tracks[row.dataset.track] === moment.chosen);
@@ -62,7 +63,10 @@ function control(name, view, home, drawView, centre, rotate) {
   function zoom(factor, about = centre(canvas)) {
     const zoomed = clamp(view.zoom * factor, 0.5, 40);
     const fixed = about.map((pixel, axis) => pixel - centre(canvas)[axis]);
-    change({ zoom: zoomed, shift: view.shift.map((pixels, axis) => fixed[axis] + ((pixels - fixed[axis]) * zoomed) / view.zoom) });
+    change({
+      zoom: zoomed,
+      shift: view.shift.map((pixels, axis) => fixed[axis] + ((pixels - fixed[axis]) * zoomed) / view.zoom),
+    });
   }
   onViewGestures(canvas, { drag: rotate ? (by) => change(rotate(by)) : pan, pan, zoom });
   canvas.ondblclick = () => change(home);
@@ -75,11 +79,18 @@ control("plan", planView, PLAN_HOME, drawPlan, () => {
   const { left, top, right, bottom } = planFrame();
   return [(left + right) / 2, (top + bottom) / 2];
 });
-control("room", roomView, ROOM_HOME, drawRoom, (canvas) => [canvas.clientWidth / 2, canvas.clientHeight / 2], ([right, down]) => ({
-  yaw: roomView.yaw + right / 150,
-  pitch: clamp(roomView.pitch + down / 150, 0, Math.PI / 2),
-}));
-for (const [canvas, read] of [[byId("plan"), readPlan], [byId("traces"), readTraces]]) {
+control(
+  "room",
+  roomView,
+  ROOM_HOME,
+  drawRoom,
+  (canvas) => [canvas.clientWidth / 2, canvas.clientHeight / 2],
+  ([right, down]) => ({ yaw: roomView.yaw + right / 150, pitch: clamp(roomView.pitch + down / 150, 0, Math.PI / 2) }),
+);
+for (const [canvas, read] of [
+  [byId("plan"), readPlan],
+  [byId("traces"), readTraces],
+]) {
   onPointing(canvas, (event) => showReadout(event, event ? read(pixelOf(canvas, event), currentMoment()) : {}));
 }
 for (const row of sensorRows) {
@@ -97,7 +108,8 @@ for (const chart of document.querySelectorAll("#traces, #progress")) {
 slider.oninput = pause;
 slider.onpointerdown = () => {
   const before = slider.value;
-  slider.onpointercancel = () => { // the finger that moved it was only scrolling
+  slider.onpointercancel = () => {
+    // the finger that moved it was only scrolling
     slider.value = before;
     draw();
   };

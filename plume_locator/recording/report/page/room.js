@@ -3,7 +3,13 @@
 const ROOM_HOME = { yaw: size[0] >= size[1] ? -0.42 : -1.15, pitch: 0.56, zoom: 1, shift: [0, 0] };
 const roomView = { ...ROOM_HOME };
 const corner = (x, y, z) => [x, y, z].map((far, axis) => (far ? high : low)[axis]);
-const FLOOR = [[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]];
+const FLOOR = [
+  [0, 0],
+  [1, 0],
+  [1, 1],
+  [0, 1],
+  [0, 0],
+];
 const onFloor = ([x, y]) => [x, y, low[2]];
 
 // A function from a point to [x, y, depth, pixels per metre], such that the room fills the canvas.
@@ -38,7 +44,10 @@ function drawWalls(pen, project) {
     pen.line(wall, { fill: ink.floor, alpha: 0.4 });
     pen.line(wall, { stroke: ink.line });
   }
-  pen.line(FLOOR.map(([x, y]) => project(corner(x, y, 0))), { fill: ink.floor, stroke: ink.line });
+  pen.line(
+    FLOOR.map(([x, y]) => project(corner(x, y, 0))),
+    { fill: ink.floor, stroke: ink.line },
+  );
 }
 
 // The plan has no heights. Its walls are drawn low, so that they hide nothing.
@@ -49,7 +58,10 @@ function drawFloorPlan(pen, project) {
   );
   const facing = sides.filter(([a, b]) => a[0] < b[0]);
   pen.polygons(facing, { fill: ink.wall, alpha: 0.45 });
-  pen.polygons(footprints.map((ring) => ring.map(top).map(project)), { fill: ink.furniture });
+  pen.polygons(
+    footprints.map((ring) => ring.map(top).map(project)),
+    { fill: ink.furniture },
+  );
 }
 
 function drawAxes(pen, project) {
@@ -86,7 +98,16 @@ function drawWaypoints(pen, project, { steps, regions, over }) {
   const next = steps.at(-1)?.waypoint;
   if (next && !over) pen.circle(project(next), 7, { stroke: ink.waypoint, weight: 1.5 });
   for (const [x, y] of regions.map(project)) {
-    pen.line([[x, y - 5], [x + 5, y], [x, y + 5], [x - 5, y], [x, y - 5]], { stroke: ink.region, weight: 1.5 });
+    pen.line(
+      [
+        [x, y - 5],
+        [x + 5, y],
+        [x, y + 5],
+        [x - 5, y],
+        [x, y - 5],
+      ],
+      { stroke: ink.region, weight: 1.5 },
+    );
   }
 }
 
@@ -94,7 +115,9 @@ function drawSphere(pen, project, { xyz, radius }, moment) {
   const at = project(xyz);
   const shown = Math.min(radius, Math.hypot(...size));
   const equator = Array.from({ length: 49 }, (_, i) => (i * Math.PI) / 24).map((angle) => [
-    xyz[0] + shown * Math.cos(angle), xyz[1] + shown * Math.sin(angle), xyz[2],
+    xyz[0] + shown * Math.cos(angle),
+    xyz[1] + shown * Math.sin(angle),
+    xyz[2],
   ]);
   pen.line([project(onFloor(xyz)), at], { stroke: ink.estimate, dash: [2, 4] });
   pen.line(equator.map(project), { stroke: ink.estimate, alpha: 0.45 });
