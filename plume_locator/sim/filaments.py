@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from swarm_fcm.compiled import compiled
 
-STEP_S = 0.1  # one filament is released per step
+RELEASE_S = 0.1  # at most, between one filament and the next
 SOURCE_EDDY_SHARE = 0.7  # of a new filament's eddy velocity is common to its neighbours: the plume snakes
 LARGEST_VARIANCE_M2 = 1.0
 SWIRL_CELLS, SWIRL_CELLS_PER_EDDY = 32, 6  # the table of eddies repeats itself
-AIR, SOLID, OUTLET = 0, 1, 2
+AIR, SOLID, OUTLET = 0, 1, 2  # below AIR is air too: that many cells lie between it and anything solid
 
 # Columns of the filament table. Positions count in cells; velocities in standard deviations.
 _VELOCITY, _AGE, _LIFETIME, COLUMNS = 3, 6, 7, 8
@@ -33,6 +33,8 @@ class Physics(NamedTuple):
     growth_m2_s: float
     thinned_after_s: float
     longest_life_s: float
+    step_s: float
+    releases: float  # in each step
 
 
 @compiled
@@ -73,21 +75,24 @@ def advance(
 ) -> int:
     """Returns the new count. Steps before number 0 only prepare it, so they skip what would not last."""
     p = _physics(constants)
-    kick, cells_per_m_s = math.sqrt(1 - p.eddy_memory**2), STEP_S / p.cell_m
+    kick, cells_per_m_s = math.sqrt(1 - p.eddy_memory**2), p.step_s / p.cell_m
     per_cell = p.cell_m * SWIRL_CELLS_PER_EDDY / p.swirl_size_m
     for row in range(len(weather)):
         step = first_step + row
-        # Old filaments are thinned evenly, and the rest carry their gas, so an hour costs little more.
-        lifetime_s = min(p.thinned_after_s / (1 - (step * 0.6180339887498949) % 1), p.longest_life_s)
-        if weather[row, RELEASING] and lifetime_s > -step * STEP_S and count < len(filaments):
+        for release in range(int(p.releases * weather[row, RELEASING])):
+            # Old filaments are thinned evenly, and the rest carry their gas, so an hour costs little more.
+            luck = ((step * p.releases + release) * 0.6180339887498949) % 1
+            lifetime_s = min(p.thinned_after_s / (1 - luck), p.longest_life_s)
+            if lifetime_s <= -step * p.step_s or count == len(filaments):
+                continue
             own = _dice(state)
             for axis in range(3):
                 common = SOURCE_EDDY_SHARE * weather[row, COMMON_EDDY + axis]
                 filaments[count, axis] = source[axis]
                 filaments[count, _VELOCITY + axis] = common + math.sqrt(1 - SOURCE_EDDY_SHARE**2) * own[axis]
-            filaments[count, _AGE], filaments[count, _LIFETIME] = 0.0, lifetime_s
+            filaments[count, _AGE], filaments[count, _LIFETIME] = -p.step_s * release / p.releases, lifetime_s
             count += 1
-        cos, sin, slide = weather[row, COS], weather[row, SIN], 1e5 + step * STEP_S * 0.3
+        cos, sin, slide = weather[row, COS], weather[row, SIN], 1e5 + step * p.step_s * 0.3
         gust = math.hypot(cos, sin)
         for i in range(count - 1, -1, -1):
             x, y, z = filaments[i, 0], filaments[i, 1], filaments[i, 2]
@@ -108,9 +113,10 @@ def advance(
             dz = p.vertical_share * (own_m_s * filaments[i, _VELOCITY + 2] + swirl_m_s * swirls[a, b, c, 2])
             dz += gust * w - p.sink_m_s
             hops = 1 + int(max(abs(dx), abs(dy), abs(dz)) * cells_per_m_s)  # none may skip a wall
-            share, gone = cells_per_m_s / hops, filaments[i, _AGE] > filaments[i, _LIFETIME]
+            flying = min(1 + filaments[i, _AGE] / p.step_s, 1.0)  # one that is released within the step
+            share, gone = flying * cells_per_m_s / hops, filaments[i, _AGE] > filaments[i, _LIFETIME]
             for _ in range(hops):
-                if _kind(kinds, x + dx * share, y + dy * share, z + dz * share) == AIR:
+                if _kind(kinds, x + dx * share, y + dy * share, z + dz * share) <= AIR:
                     x, y, z = x + dx * share, y + dy * share, z + dz * share
                     continue
                 # It slides along whatever stops it.
@@ -123,9 +129,9 @@ def advance(
                 z, filaments[i, 5] = _bounce(
                     _kind(kinds, x, y, z + dz * share), z, dz * share, filaments[i, 5]
                 )
-                gone |= _kind(kinds, x, y, z) != AIR
+                gone |= _kind(kinds, x, y, z) > AIR
             filaments[i, 0], filaments[i, 1], filaments[i, 2] = x, y, z
-            filaments[i, _AGE] += STEP_S
+            filaments[i, _AGE] += p.step_s
             if gone:
                 count -= 1
                 for column in range(COLUMNS):
@@ -149,16 +155,40 @@ def density(points: NDArray, filaments: NDArray, count: int, kinds: NDArray, con
                 continue
             looks = 1 + int(max(abs(dx), abs(dy), abs(dz)))
             dx, dy, dz = dx / looks, dy / looks, dz / looks
-            for look in range(1, looks):
-                if _kind(kinds, x + dx * look, y + dy * look, z + dz * look) == SOLID:
-                    break
-            else:
+            look, kind = 0, AIR
+            while look < looks and kind != SOLID:
+                kind = _kind(kinds, x + dx * look, y + dy * look, z + dz * look)
+                kind = AIR if look == 0 and kind == SOLID else kind
+                look += 1 - min(kind, AIR)
+            if kind != SOLID:
                 volume_m3 = 2 * math.pi * variance_m2 * math.sqrt(2 * math.pi * variance_m2)
                 total[k] += weight * math.exp(-squared_m2 / (2 * variance_m2)) / volume_m3
     return total
 
 
 @compiled
+def follow(
+    paths: NDArray,
+    filaments: NDArray,
+    count: int,
+    first_step: int,
+    weather: NDArray,
+    source: NDArray,
+    kinds: NDArray,
+    wind_m_s: NDArray,
+    swirls: NDArray,
+    constants: NDArray,
+    state: NDArray,
+) -> tuple[int, NDArray]:
+    """`advance` and `density` by turns."""
+    densities, air = np.empty(paths.shape[:2]), (source, kinds, wind_m_s, swirls, constants, state)
+    for row in range(len(paths)):
+        count = advance(filaments, count, first_step + row, weather[row : row + 1], *air)
+        densities[row] = density(paths[row], filaments, count, kinds, constants)
+    return count, densities
+
+
+@compiled
 def _physics(c: NDArray) -> Physics:
     """Arrays enter compiled code several times faster than named tuples do."""
-    return Physics(c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11])
+    return Physics(c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11], c[12], c[13])

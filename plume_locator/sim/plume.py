@@ -5,14 +5,13 @@ own, and grows with age, so a sensor meets gas in bursts. Whatever is solid stop
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import distance_transform_cdt, gaussian_filter
 
 from plume_locator.sim import filaments
-from plume_locator.sim.filaments import STEP_S
 from plume_locator.sim.scenario import Scenario
 from plume_locator.sim.scene import Scene
 from swarm_fcm.compiled import compiled
@@ -30,15 +29,15 @@ class Plume:
     def __init__(self, scenario: Scenario, stops_s: float = math.inf) -> None:
         self._scenario, air, self._stops_s = scenario, scenario.air, stops_s
         self._scene = scene = scenario.scene or _open_room(scenario)
-        self._kinds = np.where(scene.free, filaments.AIR, filaments.SOLID + scene.outlet).astype(np.int8)
-        self._source = self._in_cells(scenario.source_m)
+        self._kinds = _kinds_of(scene)
+        source = self._in_cells(scenario.source_m)
         self._rng = scenario.random("plume")
-        self._dice = self._rng.integers(2**63, size=1, dtype=np.uint64)
-        self._swirls = np.roll(_swirl_table(), self._rng.integers(filaments.SWIRL_CELLS, size=3), (0, 1, 2))
+        dice = self._rng.integers(2**63, size=1, dtype=np.uint64)
+        swirls = np.roll(_swirl_table(), self._rng.integers(filaments.SWIRL_CELLS, size=3), (0, 1, 2))
         physics = filaments.Physics(
             cell_m=scene.cell_m,
             eddy_m_s=math.sqrt(air.diffusivity_m2_s / air.eddy_time_s),
-            eddy_memory=math.exp(-STEP_S / air.eddy_time_s),
+            eddy_memory=math.exp(-air.step_s / air.eddy_time_s),
             vertical_share=air.vertical_share,
             swirl_m_s=air.swirl_m_s,
             swirl_size_m=air.swirl_size_m,
@@ -48,28 +47,30 @@ class Plume:
             growth_m2_s=air.filament_growth_m2_s,
             thinned_after_s=air.thinned_after_s,
             longest_life_s=air.longest_life_s,
+            step_s=air.step_s,
+            releases=math.ceil(air.step_s / filaments.RELEASE_S),
         )
+        self._release_s = air.step_s / physics.releases
         self._constants = np.array(physics)
+        self._air = source, self._kinds, scene.wind_m_s, swirls, self._constants, dice
         # Wind direction, wind speed and the eddy at the source wander as unit Ornstein-Uhlenbeck processes.
         self._memory = np.exp(
-            -STEP_S / np.array([air.meander_time_s, air.meander_time_s / 2, *[air.eddy_time_s] * 3])
+            -air.step_s / np.array([air.meander_time_s, air.meander_time_s / 2, *[air.eddy_time_s] * 3])
         )
         self._wander = self._rng.standard_normal(5)
         kept_s = air.thinned_after_s * (2 + math.log(air.longest_life_s / air.thinned_after_s))
-        self._filaments, self._count = np.zeros((round(kept_s / STEP_S), filaments.COLUMNS)), 0
-        self._t_s, self._step = 0.0, -round(air.running_s / STEP_S)
+        self._filaments, self._count = np.zeros((round(kept_s / self._release_s), filaments.COLUMNS)), 0
+        self._t_s, self._step = 0.0, -round(air.running_s / air.step_s)
         self._weather = self._draw_weather(-self._step)
         self._take_steps(-self._step)
 
     def wind_m_s(self, point_m: ArrayLike) -> NDArray[np.float64]:
         """The present gust there, without the eddies."""
-        x, y, z = self._in_cells(point_m).astype(int).clip(0, np.subtract(self._kinds.shape, 1))
-        (u, v, _), (cos, sin) = self._scene.wind_m_s[x, y, z], self._gust
-        return np.array([cos * u - sin * v, sin * u + cos * v])
+        return self._gusted(self._in_cells(point_m), self._gust)
 
     def advance(self, dt_s: float) -> None:
         self._t_s += dt_s
-        while (due := int(self._t_s / STEP_S + 1e-6) - self._step) > 0:
+        while (due := int(self._t_s / self._scenario.air.step_s + 1e-6) - self._step) > 0:
             if not len(self._weather):
                 self._weather = self._draw_weather(_WEATHER_STEPS)
             self._take_steps(min(due, len(self._weather)))
@@ -77,21 +78,33 @@ class Plume:
     def ppm_at(self, points_m: ArrayLike) -> NDArray[np.float64]:
         points = self._in_cells(points_m).reshape(-1, 3)
         per_m3 = filaments.density(points, self._filaments, self._count, self._kinds, self._constants)
-        return self._scenario.release_ppm_m3_s * STEP_S * per_m3
+        return self._scenario.release_ppm_m3_s * self._release_s * per_m3
+
+    def ppm_along(self, paths_m: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Takes a step for each row of [step, sensor, axis]. Gives the gas, and the last sensor's wind."""
+        self._t_s += len(paths_m) * self._scenario.air.step_s
+        weather, paths = self._draw_weather(len(paths_m)), self._in_cells(paths_m)
+        self._count, per_m3 = filaments.follow(paths, self._filaments, self._count, self._step, weather, *self._air)
+        self._step, self._weather = self._step + len(paths), weather[:0]
+        return self._scenario.release_ppm_m3_s * self._release_s * per_m3, self._gusted(paths[:, -1], weather)
+
+    def _gusted(self, points: NDArray, weather: NDArray) -> NDArray[np.float64]:
+        x, y, z = points.astype(int).clip(0, np.subtract(self._kinds.shape, 1)).T
+        (u, v, _), (cos, sin) = self._scene.wind_m_s[x, y, z].T, weather[..., : filaments.RELEASING].T
+        return np.stack([cos * u - sin * v, sin * u + cos * v], axis=-1)
 
     def _in_cells(self, points_m: ArrayLike) -> NDArray[np.float64]:
         return np.subtract(points_m, self._scene.origin_m) / self._scene.cell_m
 
     def _take_steps(self, steps: int) -> None:
         weather, self._weather = self._weather[:steps], self._weather[steps:]
-        scene = self._source, self._kinds, self._scene.wind_m_s, self._swirls, self._constants
-        self._count = filaments.advance(self._filaments, self._count, self._step, weather, *scene, self._dice)
+        self._count = filaments.advance(self._filaments, self._count, self._step, weather, *self._air)
         self._step += steps
-        self._gust = weather[-1, : filaments.RELEASING]
+        self._gust = weather[-1]
 
     def _draw_weather(self, steps: int) -> NDArray[np.float64]:
         air, world = self._scenario.air, self._scenario.settings.world
-        t_s = (self._step + np.arange(steps)) * STEP_S
+        t_s = (self._step + np.arange(steps)) * air.step_s
         wander = _wandered(self._wander, self._memory, self._rng.standard_normal((steps, 5)))
         turn_rad = air.meander_rad * wander[:, 0]
         if world == "turning_wind":
@@ -116,6 +129,17 @@ def _open_room(scenario: Scenario) -> Scene:
     outlet[1:-1, 1:-1] = False
     wind_m_s = air.speed_m_s * np.array([math.cos(air.direction_rad), math.sin(air.direction_rad), 0])
     return Scene.of(low_m, OPEN_CELL_M, ~outlet, outlet, np.broadcast_to(wind_m_s, (*outlet.shape, 3)))
+
+
+@lru_cache(maxsize=1)
+def _kinds_of(scene: Scene) -> NDArray[np.int8]:
+    kinds = np.where(scene.free, filaments.AIR, filaments.SOLID + scene.outlet).astype(np.int8)
+    # The floor and the ceiling never stand between two places in the air.
+    in_the_way = (kinds == filaments.SOLID) & scene.free.any(axis=(0, 1))
+    if not in_the_way.any():
+        return np.where(scene.free, np.int8(-100), kinds)
+    between = distance_transform_cdt(~in_the_way, "chessboard").clip(1, 100) - 1
+    return np.where(scene.free, -between.astype(np.int8), kinds)
 
 
 @cache

@@ -44,6 +44,7 @@ class Air:
     running_s: float = 120.0  # before the search begins
     thinned_after_s: float = 120.0
     longest_life_s: float = 120.0
+    step_s: float = 0.1
 
 
 @dataclass(frozen=True)
