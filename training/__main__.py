@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from training.examples import batches, read_searches
-from training.replays import gather
+from training.episodes import Episode, read_episodes
+from training.examples import batches
+from training.gathering import gather
 
 SHIPPED = Path(__file__).parents[1] / "plume_locator/estimation/weights.npz"
-ROUNDS, BUILDINGS_PER_ROUND, STEPS_PER_ROUND = 24, 16, 1200
-RATE, COOLING_SHARE = 2e-3, 0.3
+ROUNDS, BUILDINGS_PER_ROUND, STEPS_PER_ROUND = 24, 10, 3000
+RATE, COOLING_SHARE = 7e-4, 0.3
 
 
 def main() -> None:
@@ -34,13 +35,14 @@ def main() -> None:
     with TemporaryDirectory() as name, ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         latest, folder = Path(name, "weights.npz"), Path(name, "searches")
         folder.mkdir()
+        episodes: list[Episode] = []
         for done, round_rates in enumerate(rates):
             print(f"Round {done + 1} of {len(rates)}", flush=True)
             fitting.write_weights(latest, weights)
             numbers = range(done * arguments.buildings, (done + 1) * arguments.buildings)
             list(pool.map(partial(gather, weights_path=latest, folder=folder), numbers))
-            searches = read_searches(sorted(folder.iterdir()))
-            weights = fitter.fit(batches(searches, fitting.BATCH, rng), round_rates)
+            episodes += [each for number in numbers for each in read_episodes(folder / f"{number}.pickle")]
+            weights = fitter.fit(batches(episodes, fitting.BATCH, rng), round_rates)
     fitting.write_weights(arguments.out, weights)
 
 

@@ -4,26 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from plume_locator.core.floor_plan import UNKNOWN, FloorPlan
+from plume_locator.core.floor_plan import FREE, OCCUPIED, UNKNOWN, FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.gas_map import SIDE, GasMap, Window, cell_sizes_m, turned, turned_grid
 from plume_locator.estimation.network import HEIGHT_STEP_M, HEIGHTS
-from training.replays import LURE_WIDTHS_M, lure
+from training.episodes import Episode, Lure
+from training.replays import LURE_WIDTHS_M
 
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
-PLAN_CELL_M = 0.1
-REPLAYS_PER_SEARCH = 5.0  # in a batch
-SHUFFLED = 1500  # examples, so that a batch seldom holds two of one search
-Recorded = dict[str, NDArray]
+REPLAYS_PER_SEARCH = 12.0  # in a batch
+VIEWS = 2
+SHUFFLED = 4000  # examples, so that a batch seldom holds two of one search
 
 
 class Example(NamedTuple):
@@ -33,77 +32,58 @@ class Example(NamedTuple):
     log_lure_outside: float  # NaN where the lure reaches outside the picture
 
 
-def read_searches(paths: Sequence[Path]) -> list[Recorded]:
-    """A replay takes its site and its steps from the search whose path it follows."""
-    load = cache(lambda path: dict(np.load(path)))
-    return [
-        {
-            name: values
-            for name, values in load(path.with_name(f"{path.name.split('.')[0]}.npz")).items()
-            if name not in Readings.__dataclass_fields__
-        }
-        | load(path)
-        for path in paths
-    ]
-
-
-def batches(searches: Sequence[Recorded], size: int, rng: np.random.Generator) -> Iterator[list[NDArray]]:
+def batches(episodes: Sequence[Episode], size: int, rng: np.random.Generator) -> Iterator[list[NDArray]]:
     """The columns of `Example`."""
     # Every step counts alike. Drawing a search first would favour the short, easy ones and breed confidence.
-    steps = [(search, step) for search in searches for step in range(len(search["step_t_s"]))]
-    weights = np.concatenate([_step_weights(search) for search in searches])
-    is_replay = np.array(["lure_m" in search for search, _ in steps])
+    steps = [np.cumsum(_step_weights(episode)) for episode in episodes]
+    weights = np.array([running[-1] if len(running) else 0.0 for running in steps])
+    is_replay = np.array([episode.lure is not None for episode in episodes])
     weights[is_replay] *= (
         REPLAYS_PER_SEARCH * max(weights[~is_replay].sum(), 1) / max(weights[is_replay].sum(), 1)
     )
-    running = np.cumsum(weights) / weights.sum()
-    waiting: list[Example] = []
+    running = np.cumsum(weights)
+
+    def pick(running: NDArray) -> int:
+        return int(np.searchsorted(running, running[-1] * rng.random(), side="right"))
+
+    # Drawing a picture costs nearly as much as learning from it, so each is shown in more than one view.
+    waiting: list[tuple[Example, int]] = []
     while True:
         while len(waiting) < SHUFFLED + size:
-            waiting += _examples(*steps[np.searchsorted(running[:-1], rng.random())], rng)
-        chosen = [waiting.pop(rng.integers(len(waiting))) for _ in range(size)]
-        yield [np.stack(column) for column in zip(*chosen, strict=True)]
+            number = pick(running)
+            for example in _examples(episodes[number], pick(steps[number]), rng):
+                waiting += [(example, symmetry) for symmetry in rng.permutation(8)[:VIEWS]]
+        columns = [np.empty((size, *np.shape(part)), np.float32) for part in waiting[0][0]]
+        for row in range(size):
+            (picture, target, log_lure, outside), symmetry = waiting.pop(rng.integers(len(waiting)))
+            columns[0][row], columns[3][row] = turned(picture, symmetry), outside
+            columns[1][row], columns[2][row] = turned_grid(target, symmetry), turned_grid(log_lure, symmetry)
+        yield columns
 
 
-def _step_weights(search: Recorded) -> NDArray[np.float64]:
+def _step_weights(episode: Episode) -> NDArray[np.float64]:
     """They depend on nothing that the source could change, or the network would learn that too."""
-    t_s, step_t_s = search["t_s"], search["step_t_s"]
+    t_s, step_t_s = episode.readings.t_s, episode.step_t_s
+    if t_s is None or not len(t_s):
+        return np.zeros(0)
     weights = 1.0 * ((t_s[0] + 4 < step_t_s) & (step_t_s < t_s[-1] + 1))
-    if "lure_m" in search:  # before the robot gets there, little happens
-        arrival = np.argmax(
-            np.linalg.norm(search["position_m"][:, :2] - search["lure_m"][:2], axis=1) < max(LURE_WIDTHS_M)
-        )
-        weights[step_t_s < t_s[arrival]] *= 0.15
+    if episode.lure:  # before the robot gets there, little happens
+        offsets_m = episode.readings.position_m[::8, :2] - episode.lure.centre_m[:2]
+        weights[step_t_s < t_s[8 * np.argmax(np.hypot(*offsets_m.T) < max(LURE_WIDTHS_M))]] *= 0.15
     return weights
 
 
-def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Example]:
-    rows = search["t_s"] <= search["step_t_s"][step] + 1e-3
-    if rng.random() < 0.06:  # a slow sensor
-        rows &= search["t_s"] % 1 < 0.25
-    if rows.sum() < 2:
+def _examples(episode: Episode, step: int, rng: np.random.Generator) -> list[Example]:
+    readings, bounds, lure = _readings_until(episode, step, rng), episode.bounds, episode.lure
+    if len(readings) < 2:
         return []
-    columns = {name: search[name][rows] for name in Readings.__dataclass_fields__ if name in search}
-    readings = Readings(
-        **{name: v.astype(float) if v.dtype == np.float32 else v for name, v in columns.items()}
-    )
-    plan, bounds, is_replay = None, search["bounds"], "lure_m" in search
     # The source, and then places to look at closely, which must tell nothing of it that the readings do not.
-    foci_m = (
-        [search["lure_m"], readings.position_m[np.argmax(readings.value)]]
-        if is_replay
-        else search["regions_m"][step]
-    )
-    marks_m = np.vstack([search["source_m"], foci_m])
-    if "plans" in search and rng.random() > 0.02:
-        origin_m = search["plan_origin_m"] + rng.normal(0, 0.05, 2) * (
-            rng.random() < 0.3
-        )  # poor localisation
-        plan = FloorPlan.of(
-            *(lambda cells: (cells > 0, cells < 0))(search["plans"][min(step, len(search["plans"]) - 1)]),
-            PLAN_CELL_M,
-            origin_m,
-        )
+    if lure:
+        marks_m = np.vstack([episode.source_m, lure.centre_m, readings.position_m[np.argmax(readings.value)]])
+    else:
+        assert episode.regions_m is not None
+        marks_m = np.vstack([episode.source_m, episode.regions_m[step]])
+    plan = _plan_at(episode, step, rng)
     if plan and rng.random() < 0.1:
         readings, plan, marks_m = _askew(readings, plan, marks_m, rng.uniform(0, 90))
         bounds = np.array([(*plan.origin_m, bounds[0, 2]), (*plan.high_m, bounds[1, 2])])
@@ -113,26 +93,49 @@ def _examples(search: Recorded, step: int, rng: np.random.Generator) -> list[Exa
     if any(signal.kind != "moving" or not len(signal.excess) for signal in signals):
         return []
     # The sensors' gains are known less well than the simulator has them.
-    gas_map = GasMap([replace(s, background=s.background * rng.lognormal(0, 0.12)) for s in signals], site)
-    examples = []
-    for level, cell_m in enumerate([*cell_sizes_m(site), cell_sizes_m(site)[-1]]):
+    gas_map = GasMap(signals, site, gain_errors=rng.lognormal(0, 0.12, len(signals)))
+    examples, cells_m = [], cell_sizes_m(site)
+    for level, cell_m in enumerate([*cells_m, cells_m[-1]]):
         centre_m = (
             marks_m[rng.integers(1, len(marks_m))] + rng.normal(0, 2 * cell_m, 3)
             if level
             else bounds.mean(axis=0) + rng.uniform(-1, 1, 3) * cell_m
         )
-        window, symmetry = Window.round(centre_m, cell_m), int(rng.integers(8))
+        window = Window.round(centre_m, cell_m)
         target = _target(marks_m[0] - (*window.low_m, bounds[0, 2]), cell_m)
         log_lure, outside = np.zeros((SIDE, SIDE), np.float32), 0.0
-        if is_replay:
-            width_m = float(search["lure_width_m"])
-            log_lure += np.log(lure(window.low_m + cell_m * _CENTRES, marks_m[1], width_m, cell_m))
-            if level and np.abs(marks_m[1] - centre_m)[:2].max() > SIDE * cell_m / 2 - 3.3 * width_m:
+        if lure:
+            log_lure += np.log(Lure(marks_m[1], lure.width_m).odds(window.low_m + cell_m * _CENTRES, cell_m))
+            if level and np.abs(marks_m[1] - centre_m)[:2].max() > SIDE * cell_m / 2 - 3.3 * lure.width_m:
                 outside = math.nan
         if target.any() or not math.isnan(outside):
-            target, log_lure = (turned_grid(grid, symmetry) for grid in (target, log_lure))
-            examples.append(Example(turned(gas_map.picture(window), symmetry), target, log_lure, outside))
+            examples.append(Example(gas_map.picture(window), target, log_lure, outside))
     return examples
+
+
+def _readings_until(episode: Episode, step: int, rng: np.random.Generator) -> Readings:
+    t_s = episode.readings.t_s
+    assert t_s is not None
+    rows = t_s <= episode.step_t_s[step] + 1e-3
+    if rng.random() < 0.06:  # a slow sensor
+        rows &= t_s % 1 < 0.25
+    columns = episode.readings.select(rows).columns()
+    return Readings(**{name: v.astype(float) if v.dtype == np.float32 else v for name, v in columns.items()})
+
+
+def _plan_at(episode: Episode, step: int, rng: np.random.Generator) -> FloorPlan | None:
+    plan = episode.plans[step]
+    if plan is None or rng.random() < 0.02:
+        return None
+    cells = plan.cells.copy()
+    xs_m, ys_m = (
+        plan.origin_m[a] + plan.resolution_m * (np.arange(cells.shape[1 - a]) + 0.5) for a in (0, 1)
+    )
+    for x_m, y_m, radius_m, _ in episode.things[episode.things[:, 3] <= episode.step_t_s[step]]:
+        covered = (xs_m - x_m) ** 2 + (ys_m[:, None] - y_m) ** 2 < (radius_m + 0.6 * plan.resolution_m) ** 2
+        cells[covered & (cells == FREE)] = OCCUPIED
+    misplaced_m = rng.normal(0, 0.05, 2) * (rng.random() < 0.3)  # by poor localisation
+    return FloorPlan(cells, plan.resolution_m, tuple(plan.origin_m + misplaced_m))
 
 
 def _target(offset_m: NDArray, cell_m: float) -> NDArray[np.float32]:
@@ -140,10 +143,15 @@ def _target(offset_m: NDArray, cell_m: float) -> NDArray[np.float32]:
     place = offset_m / (cell_m, cell_m, HEIGHT_STEP_M)
     inside = 0 <= place[0] < SIDE and 0 <= place[1] < SIDE
     x, y, z = (
-        np.diff((np.r_[-np.inf, 1:count, np.inf] - at).clip(-0.3, 0.3)) / 0.6
+        np.diff((_edges(count) - at).clip(-0.3, 0.3)) / 0.6
         for at, count in zip(place, (SIDE, SIDE, HEIGHTS), strict=True)
     )
     return (inside * x[:, None, None] * y[:, None] * z).astype(np.float32)
+
+
+@cache
+def _edges(count: int) -> NDArray[np.float64]:
+    return np.r_[-np.inf, 1:count, np.inf]
 
 
 def _askew(
@@ -156,7 +164,7 @@ def _askew(
         [*(plan.high_m + plan.origin_m) / 2, 0],
     )
     cells = ndimage.rotate(plan.cells, -degrees, order=0, cval=UNKNOWN)
-    plan = FloorPlan(cells, PLAN_CELL_M, tuple(-PLAN_CELL_M / 2 * np.array(cells.shape[::-1])))
+    plan = FloorPlan(cells, plan.resolution_m, tuple(-plan.resolution_m / 2 * np.array(cells.shape[::-1])))
     wind_m_s = None if readings.wind_m_s is None else readings.wind_m_s @ turn[:2, :2]
     readings = replace(readings, position_m=(readings.position_m - centre_m) @ turn, wind_m_s=wind_m_s)
     return readings, plan, (marks_m - centre_m) @ turn

@@ -1,30 +1,27 @@
 """Simulated searches to learn from, each planned with the weights so far."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from plume_locator import Search
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.inference import infer
-from plume_locator.estimation.network import read_weights
+from plume_locator.estimation.network import Weights
 from plume_locator.estimation.posterior import LearntPosterior, Posterior
 from plume_locator.search.strategies.informative import Informative
 from plume_locator.sim.mission import run_mission
 from plume_locator.sim.scenario import Scenario, log_uniform
-from training.worlds import building, draw_world
+from training.episodes import Episode, compact
 
-SEARCHES_PER_BATCH = 10  # which share a building
 BUDGET_S = 600.0
 
 
-def run_batch(number: int, weights_path: Path, folder: Path) -> None:
-    scene, rng = building(number)
-    weights = read_weights(weights_path)
-
+def search_in(scenario: Scenario, weights: Weights, rng: np.random.Generator) -> Episode:
     class Learner(Informative):
         def __init__(self, *arguments: Any) -> None:
             super().__init__(*arguments)
@@ -36,40 +33,19 @@ def run_batch(number: int, weights_path: Path, folder: Path) -> None:
                 return infer(readings, site, thorough)
             return LearntPosterior(signals, site, weights, views=1)
 
-    for index in range(number * SEARCHES_PER_BATCH, (number + 1) * SEARCHES_PER_BATCH):
-        scenario = draw_world(scene, rng)
-        speed_m_s = 0.3 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
-        search = Search(
-            scenario.bounds,
-            scenario.sensor_heights_m,
-            Learner,
-            index,
-            time_budget_s=BUDGET_S,
-            speed_m_s=speed_m_s,
-        )
-        _record(search, scenario, folder / f"{index}.npz")
-
-
-def _record(search: Search, scenario: Scenario, path: Path) -> None:
-    plans = []
-    estimate = run_mission(search, scenario, lambda: plans.append(search.arena.site.coarse_plan))
+    speed_m_s = 0.3 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
+    heights_m, seed = scenario.sensor_heights_m, scenario.seed
+    search = Search(scenario.bounds, heights_m, Learner, seed, time_budget_s=BUDGET_S, speed_m_s=speed_m_s)
+    plans: list[FloorPlan | None] = []
+    run_mission(search, scenario, lambda: plans.append(search.site.coarse_plan))
     steps = [(step, plan) for step, plan in zip(search.steps, plans, strict=True) if len(step.regions)]
-    if not steps:
-        return
-    arrays: dict[str, Any] = {
-        name: values.astype(np.float32) if values.dtype == float else values
-        for name, values in search.readings().columns().items()
-    }
-    if last := plans[-1]:
-        kept = [last] if scenario.given_plan else [plan for _, plan in steps if plan]
-        arrays |= {"plans": np.stack([plan.cells for plan in kept]), "plan_origin_m": np.array(last.origin_m)}
-    np.savez_compressed(
-        path,
-        bounds=scenario.bounds,
-        source_m=scenario.source_m,
-        step_t_s=[step.t_s for step, _ in steps],
-        regions_m=[step.regions for step, _ in steps],
-        outcome=[*estimate.position, estimate.radius95, estimate.status == "found"],
+    bare = {plan: plan and replace(plan) for plan in plans}  # without what they have cached
+    return Episode(
         site=scenario.settings.site,
-        **arrays,
+        bounds=np.array(scenario.bounds),
+        source_m=np.array(scenario.source_m),
+        readings=compact(search.readings()),
+        step_t_s=np.array([step.t_s for step, _ in steps]),
+        plans=[bare[plan] for _, plan in steps],
+        regions_m=np.array([step.regions for step, _ in steps]),
     )

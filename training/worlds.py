@@ -15,7 +15,8 @@ from plume_locator.sim.settings import SimSettings
 FIRST_SEED = 1_000_000  # tests and benchmarks stay below this
 # Site, what the robot knows of it, and how often.
 KINDS = {
-    ("building", "map"): 0.58,
+    ("building", "map"): 0.38,
+    ("building", "map and lidar"): 0.2,
     ("building", "lidar"): 0.13,
     ("building", "nothing"): 0.02,
     ("room", "lidar"): 0.06,
@@ -23,6 +24,7 @@ KINDS = {
     ("hall", "lidar"): 0.02,
     ("hall", "nothing"): 0.08,
 }
+TROUBLED_SHARE = 0.6
 BUILDING_WORLDS = {"normal": 0.92, "pulsed": 0.03, "saturating": 0.03, "still_air": 0.02}
 OPEN_WORLDS = {
     "normal": 0.78,
@@ -50,10 +52,10 @@ def draw_world(scene: Scene, rng: np.random.Generator) -> Scenario:
     settings = SimSettings(
         platform="flying" if flying else "mast",
         site=site,
-        give_map=known == "map",
-        furniture=rng.integers(7) * (known == "lidar"),
-        scan_hz=5 * (known == "lidar"),
-        solid_source=bool(rng.random() < (0.5 if known == "lidar" else 0.2)),
+        give_map="map" in known,
+        furniture=rng.integers(7) * ("lidar" in known),
+        scan_hz=5 * ("lidar" in known),
+        solid_source=bool(rng.random() < (0.7 if "lidar" in known else 0.2)),
     )
     scenario = draw_gas_and_sensors(settings, scene, rng)
     if indoors:
@@ -78,6 +80,7 @@ def draw_gas_and_sensors(settings: SimSettings, scene: Scene, rng: np.random.Gen
     indoors = settings.site == "building"
     world = _pick(BUILDING_WORLDS if indoors else OPEN_WORLDS, rng)
     settings = replace(settings, world=world, odometry_drift=False, anemometer=bool(rng.random() < 0.15))
+    settings = settings if rng.random() < TROUBLED_SHARE else replace(settings, troubles=("none",))
     scenario = random_scenario(int(rng.integers(FIRST_SEED, 2**32)), settings, scene if indoors else None)
     air = replace(
         scenario.air,

@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 
-from plume_locator.core.floor_plan import FINE_M, FloorPlan
+from plume_locator.core.floor_plan import FINE_M, OCCUPIED, FloorPlan
 from plume_locator.core.site import PLAN_MARGIN_M, Site
 from swarm_fcm.compiled import compiled
 
 MOST_CELLS = 2_000_000
 TRUSTED_RANGE_M = 8.0
+FREE_STANDING_M, LARGEST_THING_M = 0.1, 0.7
 _HIT, _MISS, _SUREST = 4, -1, 12  # a person who walks on leaves the plan within a few seconds
 
 
@@ -39,6 +41,23 @@ class SeenMap:
 
     def plan(self) -> FloorPlan:
         return FloorPlan.of(self._votes > 0, self._votes == 0, self._cell_m, self._origin_m)
+
+
+def with_loose_things(mapped: FloorPlan, seen: FloorPlan) -> FloorPlan:
+    """Adds the small things that the map lacks: they are in the way, and the gas may come from one.
+
+    Larger ones may be the map's own walls, seen from a pose that has drifted.
+    """
+    occupied, unknown = mapped.shares(seen.origin_m, seen.resolution_m, seen.cells.shape[::-1])
+    walls, hits = occupied.T > 1e-3, seen.cells == OCCUPIED
+    by_walls = ndimage.maximum_filter(walls, 1 + 2 * round(FREE_STANDING_M / seen.resolution_m))
+    pieces, _ = ndimage.label(hits, np.ones((3, 3)))
+    sizes = [max(part.stop - part.start for part in box) for box in ndimage.find_objects(pieces)]
+    is_loose = np.r_[False, np.multiply(sizes, seen.resolution_m) <= LARGEST_THING_M]
+    is_loose[pieces[by_walls]] = False
+    if not is_loose.any():
+        return mapped
+    return FloorPlan.of(walls | is_loose[pieces], unknown.T > 0.5, seen.resolution_m, seen.origin_m)
 
 
 @compiled

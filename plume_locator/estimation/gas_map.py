@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import uniform_filter1d
 
 from plume_locator.core.site import Site
+from plume_locator.estimation.changes import CHANGES, RELATIVE_RISE, RISE, changes
 from plume_locator.estimation.signal import Signal
 from swarm_fcm.compiled import compiled
 
@@ -20,9 +21,11 @@ PEAK_SMOOTHING = 7  # readings
 WEAKEST_PEAK_SIGMAS = 25.0
 DETECTION_SIGMAS = 3.0
 
-# Channels. Each layer has the first five. From HEADING on they are vectors, which turn with the picture.
-DWELL, GAS, LEVEL, BURST, HEIGHT, PER_LAYER = range(6)
-FLOOR, RECENCY, OCCUPIED, UNKNOWN, OUTSIDE, CLARITY, ZOOM, DURATION, HAS_WIND, HEADING = range(15, 25)
+# Channels. Each layer has the first few. From HEADING on they are vectors, which turn with the picture.
+DWELL, GAS, LEVEL, BURST, HEIGHT, STEEPEST, FIRST_CHANGE = range(7)
+PER_LAYER = FIRST_CHANGE + CHANGES
+FLOOR = LAYERS * PER_LAYER
+RECENCY, OCCUPIED, UNKNOWN, OUTSIDE, CLARITY, ZOOM, DURATION, HAS_WIND, HEADING = range(FLOOR + 1, FLOOR + 10)
 WIND, CHANNELS = HEADING + 2, HEADING + 4
 
 
@@ -46,12 +49,12 @@ def cell_sizes_m(site: Site) -> list[float]:
 class GasMap:
     """Gas counts in shares of the strongest that was met, so no unit or calibration matters."""
 
-    def __init__(self, signals: list[Signal], site: Site) -> None:
+    def __init__(self, signals: list[Signal], site: Site, gain_errors: ArrayLike = 1.0) -> None:
         self._site = site
         signals = [signal for signal in signals if len(signal.excess)]
         # An uncalibrated sensor scales its clean-air reading as it scales the gas.
         has_background = all(signal.background > 3 * signal.noise for signal in signals)
-        gains = [signal.background if has_background else 1.0 for signal in signals]
+        gains = np.multiply([s.background if has_background else 1.0 for s in signals], gain_errors).tolist()
         noise = float(np.median([signal.noise / gain for signal, gain in zip(signals, gains, strict=True)]))
         peaks = [
             uniform_filter1d(s.excess + s.pool, PEAK_SMOOTHING).max() / g
@@ -63,11 +66,12 @@ class GasMap:
             [_rows(signal, gain * peak) for signal, gain in zip(signals, gains, strict=True)]
         )
         self._rows[:, 2] -= site.bounds[0, 2]
+        self._changes = changes(signals, gains, noise)
         self._duration_s = max(signal.duration_s.sum() for signal in signals)
 
     def picture(self, window: Window) -> NDArray[np.float32]:
         """[x, y, channel]"""
-        picture = _draw(self._rows, window.low_m[0], window.low_m[1], window.cell_m, self._faintest)
+        picture = _draw(self._rows, self._changes, *window.low_m, window.cell_m, self._faintest)
         plan = self._site.coarse_plan
         if plan is None:
             picture[..., UNKNOWN] = 1
@@ -111,9 +115,11 @@ def _rows(signal: Signal, unit: float) -> NDArray[np.float64]:
 
 
 @compiled
-def _draw(rows: NDArray, low_x: float, low_y: float, cell_m: float, faintest: float) -> NDArray:
+def _draw(
+    rows: NDArray, rates: NDArray, low_x: float, low_y: float, cell_m: float, faintest: float
+) -> NDArray:
     out = np.zeros((SIDE, SIDE, CHANNELS), np.float32)
-    for row in rows:
+    for number, row in enumerate(rows):
         x_m, y_m, z_m, duration_s, excess, level, floor, recency, u, v, wind_u, wind_v = row
         x, y = (x_m - low_x) / cell_m - 0.5, (y_m - low_y) / cell_m - 0.5
         if not (-1 < x < SIDE and -1 < y < SIDE):
@@ -129,7 +135,10 @@ def _draw(rows: NDArray, low_x: float, low_y: float, cell_m: float, faintest: fl
                     cell[first + GAS] += dwell_s * excess
                     cell[first + LEVEL] += dwell_s * level
                     cell[first + HEIGHT] += dwell_s * (z_m - LOWEST_LAYER_M - layer * LAYER_M)
+                    for change in range(CHANGES):
+                        cell[first + FIRST_CHANGE + change] += dwell_s * rates[number, change]
                     if abs(x - i) <= 0.5 and abs(y - j) <= 0.5:
+                        cell[first + STEEPEST] = max(cell[first + STEEPEST], 3 * rates[number, RISE] * part)
                         cell[first + BURST] = max(cell[first + BURST], excess * part)
                 dwell_s = duration_s * share
                 cell[FLOOR] += dwell_s * floor
@@ -148,7 +157,9 @@ def _draw(rows: NDArray, low_x: float, low_y: float, cell_m: float, faintest: fl
 @compiled
 def _normalise(cell: NDArray, cell_m: float, faintest: float) -> None:
     """From sums to values near 1, which fade where a sensor only just touched the cell."""
-    total_s = cell[DWELL : LAYERS * PER_LAYER : PER_LAYER].sum()
+    total_s = 0.0
+    for layer in range(LAYERS):
+        total_s += cell[layer * PER_LAYER + DWELL]
     if total_s < 1e-6:
         return
     for first in range(0, LAYERS * PER_LAYER, PER_LAYER):
@@ -161,6 +172,9 @@ def _normalise(cell: NDArray, cell_m: float, faintest: float) -> None:
         )
         cell[first + BURST] = 2 * min(cell[first + BURST], 3)
         cell[first + HEIGHT] = 4 * fade * min(max(cell[first + HEIGHT] / dwell_s, -0.6), 0.6)
+        for change in range(CHANGES):
+            mean = cell[first + FIRST_CHANGE + change] * fade / dwell_s
+            cell[first + FIRST_CHANGE + change] = 3 * math.sqrt(mean) if change < RELATIVE_RISE else mean
     fade = total_s / (total_s + 0.08)
     cell[FLOOR] = 6 * fade * math.sqrt(cell[FLOOR] / total_s)
     cell[RECENCY] *= fade / total_s

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from plume_locator.estimation.gas_map import CHANNELS
 
 WIDTHS = (32, 48, 64, 96)
+CELL_WIDTH = 48  # of the layer that reads each cell by itself
 HEIGHTS, HEIGHT_STEP_M = 11, 0.2  # of the answer's layers
 LEAK = 0.1  # of negative values, so that no unit can die
 Weights = Mapping[str, NDArray[np.float32]]
@@ -20,7 +21,10 @@ Weights = Mapping[str, NDArray[np.float32]]
 def layer_shapes() -> dict[str, tuple[int, int, int]]:
     """For each layer: its kernel's side, and the channels in and out. A side of 2 halves the picture."""
     shapes = {
-        "in": (3, CHANNELS, WIDTHS[0]),
+        "pick": (1, CHANNELS, WIDTHS[0]),
+        "cella": (1, CHANNELS, CELL_WIDTH),
+        "cellb": (1, CELL_WIDTH, WIDTHS[0]),
+        "in": (3, WIDTHS[0], WIDTHS[0]),
         "last": (3, WIDTHS[0], WIDTHS[0]),
         "out": (1, WIDTHS[0], HEIGHTS),
     }
@@ -40,7 +44,7 @@ def forward(
     def block(name: str, x: Any) -> Any:
         return x + layer(name + "b", relu(layer(name + "a", relu(x))))
 
-    x, skipped = layer("in", pictures), []
+    x, skipped = layer("in", layer("pick", pictures) + layer("cellb", relu(layer("cella", pictures)))), []
     for depth in range(1, len(WIDTHS)):
         skipped.append(x)
         x = block(f"enter{depth}", layer(f"down{depth}", relu(x)))

@@ -9,6 +9,7 @@ from std_msgs.msg import Header
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.mapping import with_loose_things
 from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.nodes.convert import LATCHED, occupancy_grid
@@ -20,7 +21,9 @@ from plume_locator.placing.maps import Grid
 
 
 class PlanSource:
-    """`map` comes first. Without it: what the follower's lidar has seen, or the plan of a replay."""
+    """`map`, with the loose things that the follower's lidar sees. Without it: all that it has seen, or the
+    plan of a replay.
+    """
 
     def __init__(
         self, node: Node, settings: LocatorSettings, health: Health, offer: Callable[[PlanOffer], None]
@@ -29,13 +32,13 @@ class PlanSource:
         self._map = MapFeed(node, lookup_on_demand(node), settings.use_map)
         self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
         self._published: FloorPlan | None = None
+        self._seen: FloorPlan | None = None
         self._fallback = "recorded_plan" if settings.passive else "seen_map"
         node.create_subscription(OccupancyGrid, self._fallback, self._on_fallback, LATCHED)
 
     def update(self, frame: str, bounds: Bounds | None) -> None:
         if self._map.update(frame, bounds):
-            if self._map.plan:
-                self._offer(PlanOffer(self._map.plan))
+            self._offer_plan()
             text = "the map shows nothing near the bounds; check that they are in the search frame"
             self._health.report("map's extent", None if self._map.plan else text)
         self._health.report("map", self._map.fault or None)
@@ -45,11 +48,18 @@ class PlanSource:
             self._published = plan
             self._publisher.publish(occupancy_grid(header, plan))
 
+    def _offer_plan(self) -> None:
+        mapped, seen = self._map.plan, self._seen
+        if mapped:
+            self._offer(PlanOffer(with_loose_things(mapped, seen) if seen else mapped))
+        elif seen:
+            self._offer(PlanOffer(seen, adds_to_last=True))
+
     def _on_fallback(self, message: OccupancyGrid) -> None:
         problem = None
         try:
-            if self._map.plan is None and (plan := Grid.from_message(message).placed(IDENTITY, None)):
-                self._offer(PlanOffer(plan, adds_to_last=True))
+            self._seen = Grid.from_message(message).placed(IDENTITY, None)
+            self._offer_plan()
         except InputError as error:
             problem = f"cannot use {self._fallback}: {error}; check what publishes it"
         self._health.report(self._fallback, problem)

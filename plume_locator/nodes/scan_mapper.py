@@ -1,4 +1,4 @@
-"""Maps the search area from the follower's scans, for a locator that has no `map`."""
+"""Maps the search area from the follower's scans, for the locator."""
 
 import math
 from contextlib import suppress

@@ -115,9 +115,8 @@ class Surroundings:
         beams = scanner.position[:2], np.arctan2(north, east), np.asarray(scan.ranges, dtype=float)
         reach_m = scan.range_max if scan.range_max > 0 else math.inf
         self._follower.add_scan((*robot.position[:2], robot.yaw_rad), *beams, (scan.range_min, reach_m))
-        if self.map.plan is None:
-            nearest_m = max(self._settings.robot_radius_m, scan.range_min)  # or it maps its own mast
-            self._mapper.add_scan(now_s, frame, *beams, (nearest_m, reach_m))
+        nearest_m = max(self._settings.robot_radius_m, scan.range_min)  # or it maps its own mast
+        self._mapper.add_scan(now_s, frame, *beams, (nearest_m, reach_m))
 
     def _scan_mount(self, frame: str, t_s: float) -> Transform | None:
         """Never a guess: many scanners are mounted backwards or upside down."""

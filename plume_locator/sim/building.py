@@ -52,6 +52,11 @@ def building_on(plan: FloorPlan, rng: np.random.Generator) -> Scene:
     return replace(scene, plan=plan)
 
 
+def aired_anew(scene: Scene, rng: np.random.Generator) -> Scene:
+    """A drawn building with other openings, and so another draught."""
+    return _ventilated(scene.free[::2, ::2, ::2], scene.origin_m, 2 * scene.cell_m, rng)
+
+
 def indoors(air: NDArray, cell_m: float) -> NDArray[np.bool_]:
     """The largest connected piece of a 2D or 3D grid, unless that is the open air round a building."""
     pieces, _ = ndimage.label(air)

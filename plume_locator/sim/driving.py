@@ -28,7 +28,7 @@ class Driving:
     ) -> None:
         self.follower, self.robot = follower, robot
         self._has_lidar, self._minds_source = has_lidar, minds_source
-        #: Also gets each scan, where the robot has to map the site for itself.
+        #: Also gets the scans.
         self.seen: SeenMap | None = None
         self._steps = 0
         self._command: Command = STOP
@@ -86,6 +86,6 @@ def take_controls(robot: SolidRobot | Flyer, scenario: Scenario, speed_m_s: floa
     driving = Driving(follower, robot, scenario.settings.scan_hz > 0, scenario.settings.solid_source)
     if scenario.given_plan:
         follower.obstacles.set_map(scenario.given_plan.wall_points_m())
-    elif scenario.settings.scan_hz:
+    if scenario.settings.scan_hz:
         driving.seen = SeenMap(Site(scenario.bounds))
     return driving

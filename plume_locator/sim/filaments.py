@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 
 from swarm_fcm.compiled import compiled
 
-RELEASE_S = 0.1  # at most, between one filament and the next
+RELEASE_S = 0.1  # roughly, between one filament and the next
 SOURCE_EDDY_SHARE = 0.7  # of a new filament's eddy velocity is common to its neighbours: the plume snakes
 LARGEST_VARIANCE_M2 = 1.0
 SWIRL_CELLS, SWIRL_CELLS_PER_EDDY = 32, 6  # the table of eddies repeats itself
-AIR, SOLID, OUTLET = 0, 1, 2  # below AIR is air too: that many cells lie between it and anything solid
+# Kinds of cell. Above SOLID is an outlet. Below AIR is air with that many cells between it and any solid.
+AIR, SOLID = 0, 1
 
 # Columns of the filament table. Positions count in cells; velocities in standard deviations.
 _VELOCITY, _AGE, _LIFETIME, COLUMNS = 3, 6, 7, 8
 # Columns of the weather, which has a row for each step.
-COS, SIN, RELEASING, COMMON_EDDY, WEATHER_COLUMNS = 0, 1, 2, 3, 6
+COS, SIN, RELEASING, COMMON_EDDY = range(4)
 
 
 class Physics(NamedTuple):

@@ -43,9 +43,12 @@ class Places:
         points_m = np.column_stack([places_m, np.full(_TRIES, height_m)])
         sides_m = MOUNTED_GAP_M * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, -1)])
         mounted = ~scene.is_free(points_m[:, None] + sides_m).all(axis=1)
-        in_the_open = ~mounted & (floor.clearance_m.ravel()[floor.nearest(places_m)] > 2 * MOUNTED_GAP_M)
+        in_the_open = ~mounted & self.is_in_the_open(places_m)
         merit = scene.is_free(points_m) * (1 + (mounted if rng.random() < MOUNTED_SHARE else in_the_open))
         return points_m[merit == merit.max()]
+
+    def is_in_the_open(self, places_m: NDArray) -> NDArray[np.bool_]:
+        return self._floor.clearance_m.ravel()[self._floor.nearest(places_m)] > 2 * MOUNTED_GAP_M
 
     def start_m(self, source_m: Point, rng: np.random.Generator) -> NDArray[np.float64]:
         distances_m = np.linalg.norm(self._starts_m - source_m[:2], axis=1)

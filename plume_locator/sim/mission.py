@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.mapping import with_loose_things
 from plume_locator.mission.supervisor import SHORTEST_LEG_S
 from plume_locator.search.search import Search
 from plume_locator.sim.driving import CONTROL_PERIOD_S, take_controls
@@ -20,7 +21,8 @@ class Mission:
         self.driving = take_controls(self.world.robot, scenario, search.settings.speed_m_s)
         self._search, self._settings = search, scenario.settings
         search.localised |= not scenario.settings.odometry_drift
-        if plan := scenario.given_plan:
+        self._mapped = plan = scenario.given_plan
+        if plan:
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
 
     def run(self, on_step: Callable[[], object] = lambda: None) -> Estimate:
@@ -28,6 +30,7 @@ class Mission:
         while True:
             if self.driving.seen:
                 plan = self.driving.seen.plan()
+                plan = with_loose_things(self._mapped, plan) if self._mapped else plan
                 self._search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, self._search.localised)
             waypoint_m = self._search.next_waypoint(self.world.robot.believed_m)
             on_step()

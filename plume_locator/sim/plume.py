@@ -48,7 +48,7 @@ class Plume:
             thinned_after_s=air.thinned_after_s,
             longest_life_s=air.longest_life_s,
             step_s=air.step_s,
-            releases=math.ceil(air.step_s / filaments.RELEASE_S),
+            releases=max(air.step_s // filaments.RELEASE_S, 1.0),
         )
         self._release_s = air.step_s / physics.releases
         self._constants = np.array(physics)
@@ -84,7 +84,9 @@ class Plume:
         """Takes a step for each row of [step, sensor, axis]. Gives the gas, and the last sensor's wind."""
         self._t_s += len(paths_m) * self._scenario.air.step_s
         weather, paths = self._draw_weather(len(paths_m)), self._in_cells(paths_m)
-        self._count, per_m3 = filaments.follow(paths, self._filaments, self._count, self._step, weather, *self._air)
+        self._count, per_m3 = filaments.follow(
+            paths, self._filaments, self._count, self._step, weather, *self._air
+        )
         self._step, self._weather = self._step + len(paths), weather[:0]
         return self._scenario.release_ppm_m3_s * self._release_s * per_m3, self._gusted(paths[:, -1], weather)
 

@@ -1,6 +1,7 @@
 """Everything that is true and hidden from the search: the air, the gas, the sensors and the robot."""
 
 import math
+from functools import cached_property
 
 from plume_locator.core.conventions import Point
 from plume_locator.sim.furniture import SolidRobot, furnish
@@ -19,26 +20,31 @@ class World:
         self._base_m = scenario.start_m
         self.plume = Plume(scenario, source_stops_s(scenario))
         self.troubles = draw_troubles(scenario)
-        flying = scenario.sensor_heights_m is None
-        self.robot = (
-            Flyer(scenario)
-            if flying
-            else SolidRobot(scenario, furnish(scenario, scenario.settings.furniture))
-        )
+        self._scenario = scenario
         self._heights_m = scenario.sensor_heights_m or (0.0,)
         self._sensors = MoxSensors(scenario)
         self._period_s = 1 / scenario.rate_hz
         self._wind_rng = scenario.random("anemometer")
+
+    @cached_property
+    def robot(self) -> Flyer | SolidRobot:
+        scenario = self._scenario
+        if scenario.sensor_heights_m is None:
+            return Flyer(scenario)
+        return SolidRobot(scenario, furnish(scenario, scenario.settings.furniture))
 
     def sensor_positions_m(self, base_m: Point) -> list[Point]:
         return [(base_m[0], base_m[1], base_m[2] + height_m) for height_m in self._heights_m]
 
     def step(self, dt_s: float, base_m: Point) -> list[int] | None:
         """Let time pass with the robot's base there. Returns the sensors' counts if a reading is due."""
+        self.plume.advance(dt_s)
+        return self.expose(dt_s, base_m, self.plume.ppm_at(self.sensor_positions_m(base_m)).tolist())
+
+    def expose(self, dt_s: float, base_m: Point, ppm: list[float]) -> list[int] | None:
+        """`step`, in gas that is known already."""
         moved_m = math.dist(base_m, self._base_m)
         self.t_s, self._base_m = self.t_s + dt_s, base_m
-        self.plume.advance(dt_s)
-        ppm = self.plume.ppm_at(self.sensor_positions_m(base_m)).tolist()
         for trouble in self.troubles.values():
             ppm = trouble.gas(self.t_s, base_m, ppm)
         self._sensors.expose(ppm, dt_s)

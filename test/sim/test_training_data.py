@@ -9,14 +9,15 @@ import plume_locator.estimation
 
 def test_searches_and_their_replays_become_pictures_with_the_source_marked(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2])
-    from training import examples, replays, searches
+    from training import episodes, examples, gathering, searches
 
     monkeypatch.setattr(searches, "BUDGET_S", 40)
-    monkeypatch.setattr(replays, "REPLAYS_OF_EACH_SEARCH", 1)
+    monkeypatch.setattr(gathering, "DRAUGHTS", 1)
+    monkeypatch.setattr(gathering, "REPLAYS_PER_DRAUGHT", 2)
     monkeypatch.setattr(examples, "SHUFFLED", 10)
-    replays.gather(1, Path(plume_locator.estimation.__file__).with_name("weights.npz"), tmp_path)
-    recorded = examples.read_searches(sorted(tmp_path.iterdir()))
-    assert len(recorded) == 2 * searches.SEARCHES_PER_BATCH
+    gathering.gather(1, Path(plume_locator.estimation.__file__).with_name("weights.npz"), tmp_path)
+    recorded = episodes.read_episodes(tmp_path / "1.pickle")
+    assert len(recorded) == 3 * gathering.SEARCHES
     pictures, targets, log_lures, _ = next(examples.batches(recorded, 100, np.random.default_rng(0)))
     shares = targets.sum(axis=(1, 2, 3))
     assert np.isfinite(pictures).all() and set(shares.round(3)) == {0, 1}

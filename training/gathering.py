@@ -1,0 +1,27 @@
+"""Everything that is learnt from one building: a few searches, and many replays of each."""
+
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from plume_locator.estimation.network import read_weights
+from plume_locator.sim.building import aired_anew
+from training.episodes import write_episodes
+from training.replays import replay
+from training.searches import search_in
+from training.worlds import building, draw_world
+
+SEARCHES = 10
+DRAUGHTS, REPLAYS_PER_DRAUGHT = 5, 10  # of each search
+
+
+def gather(number: int, weights_path: Path, folder: Path) -> None:
+    scene, rng = building(number)
+    weights = read_weights(weights_path)
+    with threadpool_limits(1):
+        searches = [search_in(draw_world(scene, rng), weights, rng) for _ in range(SEARCHES)]
+        episodes = searches = [search for search in searches if len(search.step_t_s)]
+        for _ in range(DRAUGHTS):
+            scene = aired_anew(scene, rng)
+            episodes = episodes + [replay(search, scene, rng) for search in searches * REPLAYS_PER_DRAUGHT]
+    write_episodes(folder / f"{number}.pickle", episodes)
