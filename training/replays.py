@@ -28,7 +28,7 @@ THING_RADII_M, THING_GAP_M, SEEN_FROM_M = (0.03, 0.22), 0.28, 3.0
 
 
 def replay(search: Episode, scene: Scene, rng: np.random.Generator) -> Episode:
-    first = search.readings.select(search.readings.sensor == 0)
+    first = search.readings.select(np.asarray(search.readings.sensor) == 0)
     assert first.t_s is not None
     flying, lingered = np.ptp(first.position_m[:, 2]) > 0.01, int(len(first) * rng.random() ** 0.6)
     lure = Lure(first.position_m[lingered].astype(float), rng.choice(LURE_WIDTHS_M, p=(0.6, 0.4)))
@@ -51,7 +51,7 @@ def replay(search: Episode, scene: Scene, rng: np.random.Generator) -> Episode:
         search,
         source_m=np.array(scenario.source_m),
         readings=_readings(replace(scenario, start_m=as_point(path_m[0])), path_m, rng),
-        step_t_s=STEP_S * np.searchsorted(then_s, search.step_t_s[steps]),
+        step_t_s=STEP_S * np.searchsorted(then_s, search.step_t_s[steps]).astype(float),
         plans=[search.plans[step] for step in steps],
         regions_m=None,
         lure=lure,

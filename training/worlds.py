@@ -53,7 +53,7 @@ def draw_world(scene: Scene, rng: np.random.Generator) -> Scenario:
         platform="flying" if flying else "mast",
         site=site,
         give_map="map" in known,
-        furniture=rng.integers(7) * ("lidar" in known),
+        furniture=int(rng.integers(7)) * ("lidar" in known),
         scan_hz=5 * ("lidar" in known),
         solid_source=bool(rng.random() < (0.7 if "lidar" in known else 0.2)),
     )

@@ -7,6 +7,14 @@ from numpy.typing import NDArray
 
 from swarm_fcm.compiled import compiled
 
+NARROWEST_GAP_M = 0.05  # round the body, in a doorway that leaves no more
+ESCAPE_M = 0.6  # a robot that finds itself too near something may cross this much tight floor to get away
+
+
+def is_escape(gaps_m: NDArray, from_robot_m: NDArray, robots_gap_m: float) -> NDArray[np.bool_]:
+    """Which places the robot may cross, however tight, because it is no better off where it is."""
+    return (from_robot_m < ESCAPE_M) & (gaps_m >= robots_gap_m - 0.01)
+
 
 @compiled
 def walk(entry_cost: NDArray, start: int) -> tuple[NDArray, NDArray]:

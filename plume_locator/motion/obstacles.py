@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plume_locator.core.conventions import Bounds
+from plume_locator.core.site import Site
 from plume_locator.motion.steering import Pose
 from swarm_fcm.compiled import compiled
 
@@ -28,7 +28,6 @@ class Obstacles:
     """Points on the floor plan, in the search frame."""
 
     def __init__(self, robot_radius_m: float) -> None:
-        self.set_bounds(None)
         self.robot_radius_m = float(robot_radius_m)
         #: Where the source probably stands: x, y and its radius.
         self.source_m: tuple[float, float, float] | None = None
@@ -36,13 +35,14 @@ class Obstacles:
         self._bumps: Points = np.empty((0, 2))
         self._cliffs: Points = np.empty((0, 2))
         self._trail: deque[tuple[float, float]] = deque(maxlen=_TRAIL_POINTS)
-        self._mapped: Points = np.empty((0, 2))
-        self._changed()
+        self.set_site(None)
 
-    def set_bounds(self, bounds: Bounds | None) -> None:
-        """Without bounds the robot may go nowhere."""
-        self.has_bounds = bounds is not None
-        self.low_m, self.high_m = np.array(bounds or np.zeros((2, 3)), dtype=float)[:, :2]
+    def set_site(self, site: Site | None) -> None:
+        """Without one the robot may go nowhere."""
+        self.has_bounds = site is not None
+        self.low_m, self.high_m = site.bounds[:, :2] if site else np.zeros((2, 2))
+        self._mapped = site.plan.wall_points_m() if site and site.plan else np.empty((0, 2))
+        self._changed()
 
     def add_scan(
         self,
@@ -95,12 +95,6 @@ class Obstacles:
 
     def forget_bumps(self) -> None:
         self._bumps = np.empty((0, 2))
-        self._changed()
-
-    def set_map(self, occupied_m: Points) -> None:
-        margin_m = self.robot_radius_m + _FAR_M
-        near = (occupied_m > self.low_m - margin_m) & (occupied_m < self.high_m + margin_m)
-        self._mapped = occupied_m[near.all(axis=1)]
         self._changed()
 
     def clearance_m(self, places_m: Points) -> NDArray[np.float64]:

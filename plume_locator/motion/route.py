@@ -5,17 +5,14 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.walking import path_to, walk
+from plume_locator.core.walking import ESCAPE_M, NARROWEST_GAP_M, is_escape, path_to, walk
 from plume_locator.motion.obstacles import Obstacles, Points
 
 SAFE_GAP_M = 0.1
-NARROWEST_GAP_M = 0.05  # in a doorway that leaves no more
 _COMFORTABLE_GAP_M = 0.3
 _STEP_M = 0.08
 _DETOUR_REACH_M = 5.0
 _MOST_CELLS = 40_000
-#: A robot that finds itself too near something may cross this much tight floor to get away.
-_ESCAPE_M = 0.6
 #: Of two places equally near a blocked goal, take the one on our side.
 _TRAVEL_WEIGHT = 0.05
 
@@ -43,9 +40,7 @@ def find_route(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Point
     cell_gaps_m = obstacles.clearance_m(cells_m)
     from_start_m, to_goal_m = np.hypot(*(cells_m - start_m).T), np.hypot(*(cells_m - goal_m).T)
     safe = cell_gaps_m >= SAFE_GAP_M
-    open_cells = (cell_gaps_m >= NARROWEST_GAP_M) | (
-        (from_start_m < _ESCAPE_M) & (cell_gaps_m >= gaps_m[0] - 0.01)
-    )
+    open_cells = (cell_gaps_m >= NARROWEST_GAP_M) | is_escape(cell_gaps_m, from_start_m, gaps_m[0])
     tightness = np.maximum(1 - cell_gaps_m / _COMFORTABLE_GAP_M, 0)
     cost_per_m = np.where(open_cells, 1 + 3 * tightness**2 + 10 * ~safe, np.inf)
     cell_m = math.dist(cells_m[0], cells_m[1])
@@ -55,7 +50,7 @@ def find_route(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Point
     scores = np.where(safe, to_goal_m + _TRAVEL_WEIGHT * costs, np.inf)
     beside_goal = np.where(to_goal_m <= cell_m, scores, np.inf)
     reaches_goal = gaps_m[-1] >= SAFE_GAP_M and np.isfinite(beside_goal).any()
-    if not reaches_goal and not (from_start_m[np.isfinite(scores)] > _ESCAPE_M).any():
+    if not reaches_goal and not (from_start_m[np.isfinite(scores)] > ESCAPE_M).any():
         return None
     route_m = cells_m[path_to(int((beside_goal if reaches_goal else scores).argmin()), previous)]
     return np.vstack([route_m, goal_m]) if reaches_goal else route_m

@@ -1,15 +1,12 @@
 """Maps the search area from the follower's scans, for the locator."""
 
 import math
-from contextlib import suppress
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from numpy.typing import ArrayLike, NDArray
 from rclpy.node import Node
 
-from plume_common.errors import InputError
-from plume_locator.core.conventions import Bounds
 from plume_locator.core.mapping import SeenMap
 from plume_locator.core.site import Site
 from plume_locator.nodes.convert import LATCHED, header_at, occupancy_grid
@@ -20,15 +17,13 @@ _PERIOD_S = 0.55  # every third scan at 5 Hz
 class ScanMapper:
     def __init__(self, node: Node) -> None:
         self._publisher = node.create_publisher(OccupancyGrid, "seen_map", LATCHED)
-        self.set_bounds(None)
+        self.start(None)
 
-    def set_bounds(self, bounds: Bounds | None) -> None:
-        """Starts afresh."""
-        self._seen: SeenMap | None = None
+    def start(self, site: Site | None) -> None:
+        """Afresh."""
+        self._seen = SeenMap(site) if site else None
         self._sent_cells = np.empty(0, np.int8)
         self._mapped_s = -math.inf
-        with suppress(InputError):  # no box, so nothing to map
-            self._seen = SeenMap(Site(bounds)) if bounds else None
 
     def add_scan(
         self,

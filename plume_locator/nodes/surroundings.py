@@ -2,13 +2,16 @@
 
 import math
 import time
+from contextlib import suppress
 
 import numpy as np
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 
+from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
+from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.nodes.frames import lookup_on_demand
@@ -67,17 +70,22 @@ class Surroundings:
     def set_bounds(self, bounds: Bounds | None) -> None:
         if bounds != self._bounds:
             self._bounds = bounds
-            self._follower.obstacles.set_bounds(bounds)
-            self._mapper.set_bounds(bounds)
+            self._mapper.start(self._take_site())
 
     def add_pose(self, t_s: float, frame: str, pose: Transform) -> None:
         self._poses.add(t_s, pose)
         if self._bounds and self.map.update(frame, self._bounds):
-            plan = self.map.plan
-            self._follower.obstacles.set_map(plan.wall_points_m() if plan else np.empty((0, 2)))
+            self._take_site()
         if self._scan and not 0 < seconds(self._scan.header.stamp) - t_s < _LONGEST_POSE_DELAY_S:
             self._place_scan(self._scan, t_s, frame)
             self._scan = None
+
+    def _take_site(self) -> Site | None:
+        site = None
+        with suppress(InputError):  # no box, so nowhere to go
+            site = Site(self._bounds or (), self.map.plan)
+        self._follower.obstacles.set_site(site)
+        return site
 
     def _learn_base_frame(self, message: Odometry) -> None:
         self.base_frame = message.child_frame_id

@@ -4,14 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
-from plume_locator.core.walking import path_to, walk
+from plume_locator.core.walking import NARROWEST_GAP_M, is_escape, path_to, walk
 from plume_locator.search.arena import Arena
 from swarm_fcm.compiled import compiled
 
 # Gaps round the body. They are a little wider than the follower's, so that it agrees with the plan.
-NARROWEST_GAP_M, STOPPING_GAP_M, EASY_GAP_M = 0.05, 0.115, 0.22
+STOPPING_GAP_M, EASY_GAP_M = 0.115, 0.22
 TIGHT_COST, UNKNOWN_COST, BLOCKED_COST = 3.0, 0.2, 6.0  # metres more for each metre
-ESCAPE_M = 0.5  # a robot that finds itself too near something may cross this much to get away
 SHORTEST_LEG_M = 0.45
 
 
@@ -25,9 +24,10 @@ class Ways:
             floor.low_m[axis] + floor.cell_m * np.arange(floor.unknown.shape[axis]) for axis in (0, 1)
         )
         gap_m = floor.clearance_m - radius_m
-        escaping = (xs_m[:, None] - robot_m[0]) ** 2 + (ys_m - robot_m[1]) ** 2 < ESCAPE_M**2
         start = int(floor.nearest(robot_m))
-        escaping &= gap_m >= gap_m.flat[start] - 0.01
+        escaping = is_escape(
+            gap_m, np.hypot(xs_m[:, None] - robot_m[0], ys_m - robot_m[1]), gap_m.flat[start]
+        )
         passable = (gap_m >= NARROWEST_GAP_M) | escaping
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
         blocked = ~arena.allows_lattice(xs_m, ys_m)

@@ -82,10 +82,9 @@ def take_controls(robot: SolidRobot | Flyer, scenario: Scenario, speed_m_s: floa
     if isinstance(robot, Flyer):
         return Flying(robot, speed_m_s)
     follower = Follower(FollowerSettings(speed_m_s=min(max(speed_m_s, 0.05), TOP_SPEED_M_S)))
-    follower.obstacles.set_bounds(scenario.bounds)
+    site = Site(scenario.bounds, scenario.given_plan)
+    follower.obstacles.set_site(site)
     driving = Driving(follower, robot, scenario.settings.scan_hz > 0, scenario.settings.solid_source)
-    if scenario.given_plan:
-        follower.obstacles.set_map(scenario.given_plan.wall_points_m())
     if scenario.settings.scan_hz:
-        driving.seen = SeenMap(Site(scenario.bounds))
+        driving.seen = SeenMap(site)
     return driving

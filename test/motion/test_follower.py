@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plume_locator.core.site import Site
 from plume_locator.motion.follower import GENTLE_M_S, Follower
 from plume_locator.motion.hazards import switches_in_mask
 from plume_locator.motion.settings import FollowerSettings
@@ -21,7 +22,7 @@ EXACT = SimSettings(odometry_drift=False, solid_source=True)
 
 def driving_in(room, scenario, has_lidar, **limits):
     follower = Follower(FollowerSettings(**limits))
-    follower.obstacles.set_bounds(scenario.bounds)
+    follower.obstacles.set_site(Site(scenario.bounds))
     return Driving(follower, SolidRobot(scenario, room), has_lidar)
 
 

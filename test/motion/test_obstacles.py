@@ -3,6 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.obstacles import SCAN_MEMORY_S, Obstacles
 from plume_locator.motion.route import SAFE_GAP_M, find_route
@@ -12,11 +14,13 @@ from plume_locator.sim.furniture import BEAM_ANGLES_RAD, Room, box
 AHEAD_RAD = np.radians(np.arange(-30.0, 31.0))
 LIMITS_M = (0.45, 4.0)
 
+BOUNDS = (-10, -10, 0), (10, 10, 2)
+
 
 @pytest.fixture
 def obstacles():
     obstacles = Obstacles(0.2)
-    obstacles.set_bounds(((-10, -10, 0), (10, 10, 2)))
+    obstacles.set_site(Site(BOUNDS))
     return obstacles
 
 
@@ -42,13 +46,13 @@ def test_what_leaves_the_field_of_view_is_remembered_for_a_while(obstacles):
 
 def test_the_robots_own_mast_is_no_obstacle():
     follower = Follower(FollowerSettings())
-    follower.obstacles.set_bounds(((-10, -10, 0), (10, 10, 2)))
+    follower.obstacles.set_site(Site(BOUNDS))
     follower.add_scan((0, 0, 0), (-0.1, 0), AHEAD_RAD, np.full(len(AHEAD_RAD), 0.2), (0.1, 4))
     assert follower.obstacles.free_run_m((0, 0, 0), 0.0) > 9
 
 
 def test_a_route_keeps_its_distance_from_a_mapped_wall(obstacles):
-    obstacles.set_map(np.linspace((2, -2), (2, 2), 80))
+    obstacles.set_site(Site(BOUNDS, FloorPlan.of(np.ones((80, 1), bool), False, 0.05, (1.975, -2))))
     route_m = find_route(obstacles, np.zeros(2), np.array([4.0, 0.0]))
     assert route_m[-1].tolist() == [4, 0] and obstacles.clearance_m(route_m).min() >= SAFE_GAP_M
     assert np.hypot(*np.diff(route_m, axis=0).T).sum() < 7.5

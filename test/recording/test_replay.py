@@ -17,7 +17,8 @@ from plume_locator.sim.stage import graph_parameters
 
 NODES = "plume_locator.nodes"
 LAUNCH_FILE = Path(__file__).parents[2] / "launch/replay.launch.py"
-SMALL_ROOM = {"room": (-1, -2, 0, 4, 2, 2), "source_m": (2.5, 0.5, 0.4), "wind_m_s": (-0.3, 0)}
+#: The seed draws a strong leak.
+SMALL_ROOM = {"seed": 3, "room": (-1, -2, 0, 4, 2, 2), "source_m": (2.5, 0.5, 0.4), "wind_m_s": (-0.3, 0)}
 #: Set REPLAY_SEEDS="1 2 3" to measure full-size searches instead of the quick one.
 WORLDS = [{"seed": int(seed)} for seed in os.environ.get("REPLAY_SEEDS", "").split()] or [SMALL_ROOM]
 
@@ -57,7 +58,7 @@ def record_live_search(graph, world, bag_path):
     topics["floor_plan"] = OccupancyGrid
     simulation = SimulatorSettings(port=str(graph.folder / "port"), furniture=0, anemometer=True, **world)
     parameters = graph_parameters(simulation)
-    parameters["locator"] |= {"autostart": True, "time_budget_s": 600 if "seed" in world else 90}
+    parameters["locator"] |= {"autostart": True, "time_budget_s": 90 if "room" in world else 600}
     with Writer(bag_path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
         listeners = []
         for topic, kind in topics.items():
@@ -79,7 +80,9 @@ def record_live_search(graph, world, bag_path):
     return statuses[-1]
 
 
-@pytest.mark.parametrize("world", WORLDS, ids=lambda world: world.get("seed", "small room"))
+@pytest.mark.parametrize(
+    "world", WORLDS, ids=lambda world: "small room" if "room" in world else world["seed"]
+)
 def test_a_live_runs_log_and_bag_give_its_estimate_to_within_5_cm(graph, world, tmp_path):
     live = record_live_search(graph, world, tmp_path / "bag")
     log, bag = load_recording(live.log_path), load_recording(tmp_path / "bag")
