@@ -5,6 +5,7 @@ a place anywhere on the site, reached by the shortest way, and then the offsets 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,20 +19,27 @@ from swarm_fcm.compiled import compiled
 
 LEGS = 3
 NESTS, CUCKOO_ITERATIONS = 24, 10
-TOUR_LEG_REACHES, LONGEST_LEG_REACHES = 8.0, 9.0  # of the further legs, and of the way to one waypoint
-# A look tells of the source this far round it, or further while the source may be almost anywhere.
-NEAREST_REACH_M, REACH_SHARE = 0.28, 0.2
-LONGEST_LEG_M = 4.0  # or the robot would drive on through gas that it meets
-LONGEST_REACH_M = 1.2
-STALE_S = 4.0  # this long at the nearest reach halves a place's worth
+# The further legs are this long, in shares of the typical distance between the hypotheses and the estimate.
+LEG_SHARE, LEG_RANGE_M = 1.6, (2.25, 9.5)
+LONGEST_LEG_M = 4.0  # to one waypoint, or the robot would drive on through gas that it meets
 STALE_REACH = 0.8  # of the reach
 CAUTION = 0.8  # below 1, unlikely places count for more: they are what keeps the radius wide
 OUT_OF_REACH_M = 0.8  # a source further than this from any stop pulls the robot nowhere
 STRAY_WEIGHT = 3.0  # at most, of a hypothesis that lies far from the estimate
-SETTLING_S = 3.0  # added to each tour, so that the shortest is not always best
+SETTLING_S_M = 1.35  # for each metre of a leg, added to each tour so that the shortest is not always best
 TURN_RAD_S = 1.2
 LATE_DISCOUNT = 0.5  # of the end of a tour, which a later plan may well replace
 MOST_LOOKS = 160
+
+
+class Look(NamedTuple):
+    reach_m: float  # it tells of the source this far round
+    stale_s: float  # this long in one place quarters the worth of another
+    worth: float
+
+
+#: Only a close pass shows a weak leak. One from further off shows whether the room holds gas, and once will do.
+LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 6.0, 1.0)
 
 
 class TourValue:
@@ -40,17 +48,15 @@ class TourValue:
     ) -> None:
         self._arena, self._robot_m = arena, robot_m
         self.ways = ways = Ways(arena, robot_m, settings.robot_radius_m)
-        strays_m = np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1)
-        typical_m = np.median(strays_m)
-        self.reach_m = reach_m = max(
-            NEAREST_REACH_M * min(arena.site.scale, 1), min(REACH_SHARE * float(typical_m), LONGEST_REACH_M)
+        strays_m, shrink = (
+            np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1),
+            min(arena.site.scale, 1),
         )
-        low_m, cell_m = np.append(ways.floor.low_m, arena.bounds[0, 2]), reach_m / 2
-        cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if arena.flying else np.inf])
-        shape = ((arena.bounds[1] - low_m) // cells_m + 2).astype(int)
-
-        stale_s = STALE_S * reach_m / NEAREST_REACH_M
-        self._promise, self._staleness = np.zeros((2, *shape), np.float32)
+        typical_m = np.median(strays_m)
+        self._leg_m = float(np.clip(LEG_SHARE * typical_m, shrink * LEG_RANGE_M[0], LEG_RANGE_M[1]))
+        self._low_m = np.append(ways.floor.low_m, arena.bounds[0, 2])
+        self._units_m = np.array([ways.floor.cell_m, ways.floor.cell_m, 1.0])
+        self._start = np.append((robot_m - self._low_m) / self._units_m, math.atan2(heading[1], heading[0]))
         # A source on a wall or on furniture is best tested from the nearest place that the robot fits.
         looks_m = posterior.sources_m.copy()
         stops_m = ways.floor.place_m(ways.nearest_stop.flat[ways.floor.nearest(looks_m)])
@@ -58,21 +64,31 @@ class TourValue:
         shifted = (ways.floor.cell_m < shifts_m) & (shifts_m < OUT_OF_REACH_M)
         looks_m[shifted, :2] = stops_m[shifted]
         weights = np.minimum(1 + (strays_m / (2 * typical_m + 1e-9)) ** 2, STRAY_WEIGHT)
-        _spread(self._promise, (looks_m - low_m) / cells_m, weights, 2.0)
-        for signal in posterior.signals:
-            dwells = np.minimum(signal.duration_s, STALE_S) / (len(posterior.signals) * stale_s)
-            _spread(self._staleness, (signal.position_m - low_m) / cells_m, dwells, 2 * STALE_REACH)
-        self._low_m = low_m
-        self._units_m = np.array([ways.floor.cell_m, ways.floor.cell_m, 1.0])
-        self._start = np.append((robot_m - low_m) / self._units_m, math.atan2(heading[1], heading[0]))
         turn_s_rad = heading[:2].any() * (0.3 if arena.flying else 1) / TURN_RAD_S
-        self._constants = np.array(
-            [ways.floor.cell_m, reach_m, cells_m[2], settings.speed_m_s, stale_s, turn_s_rad]
-        )
+        pace = settings.speed_m_s, turn_s_rad, SETTLING_S_M * self._leg_m
+        self._grids = [
+            self._grids_for(look._replace(reach_m=shrink * look.reach_m), posterior, looks_m, weights, pace)
+            for look in LOOKS
+        ]
+
+    def _grids_for(
+        self, look: Look, posterior: Posterior, looks_m: NDArray, weights: NDArray, pace: tuple[float, ...]
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """The promise and the staleness of each place, and the constants of `_value`."""
+        cell_m = look.reach_m / 2
+        cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if self._arena.flying else np.inf])
+        shape = ((self._arena.bounds[1] - self._low_m) // cells_m + 2).astype(int)
+        promise, staleness = np.zeros((2, *shape), np.float32)
+        _spread(promise, (looks_m - self._low_m) / cells_m, weights, 2.0)
+        for signal in posterior.signals:
+            dwells = np.minimum(signal.duration_s / look.stale_s, 1) / len(posterior.signals)
+            _spread(staleness, (signal.position_m - self._low_m) / cells_m, dwells, 2 * STALE_REACH)
+        constants = np.array([self.ways.floor.cell_m, look.reach_m, cells_m[2], look.stale_s, *pace])
+        return np.float32(look.worth) * promise ** np.float32(CAUTION), staleness, constants
 
     def choice(self, regions_m: NDArray, last_tour_m: NDArray | None, rng: np.random.Generator) -> Choice:
         arena, robot_m = self._arena, self._robot_m
-        leg_m = np.array([TOUR_LEG_REACHES * self.reach_m] * 2 + [0.5 * arena.flying])
+        leg_m = np.array([self._leg_m] * 2 + [0.5 * arena.flying])
         low_m, high_m = np.tile(-leg_m, LEGS), np.tile(leg_m, LEGS)
         low_m[:3], high_m[:3] = arena.reachable([arena.low_m, arena.high_m], robot_m)
         # Nests tour the regions in various orders, and a few first look round where the robot is.
@@ -89,7 +105,7 @@ class TourValue:
         )
 
     def first_waypoint(self, tour_m: NDArray) -> NDArray[np.float64]:
-        longest_m = min(LONGEST_LEG_REACHES * self.reach_m, LONGEST_LEG_M)
+        longest_m = min(1.125 * self._leg_m, LONGEST_LEG_M)
         return np.append(self.ways.first_leg(tour_m[:3], longest_m), tour_m[2])
 
     def per_second(self, tours_m: NDArray) -> NDArray[np.float64]:
@@ -97,9 +113,7 @@ class TourValue:
         tours = tours_m.reshape(len(tours_m), -1, 3).copy()
         tours[:, 0] -= self._low_m
         ways = self.ways.open, self.ways.nearest_stop, self.ways.previous
-        return _values(
-            tours / self._units_m, self._start, *ways, self._promise, self._staleness, self._constants
-        )
+        return sum(_values(tours / self._units_m, self._start, *ways, *grids) for grids in self._grids)
 
 
 @compiled
@@ -182,7 +196,7 @@ def _trace(
 def _value(
     corners: NDArray, heading_rad: float, promise: NDArray, staleness: NDArray, constants: NDArray
 ) -> float:
-    lattice_m, reach_m, layer_m, speed_m_s, stale_s, turn_s_rad = constants
+    lattice_m, reach_m, layer_m, stale_s, speed_m_s, turn_s_rad, settling_s = constants
     look_s, per_width2 = 0.7 * reach_m / speed_m_s, 1 / (STALE_REACH * reach_m) ** 2
     looks, count = np.empty((3, MOST_LOOKS), np.float32), 0
     total, timed_total, t_s, due_s = 0.0, 0.0, 0.0, look_s / 2
@@ -203,14 +217,11 @@ def _value(
                 for n in range(count):
                     squared = (looks[0, n] - x) ** 2 + (looks[1, n] - y) ** 2 + 2 * (looks[2, n] - z) ** 2
                     own += _bell(squared * per_width2)
-                worth = (
-                    promise[i, j, layer] ** CAUTION
-                    / (1 + staleness[i, j, layer] + own * look_s / stale_s) ** 2
-                )
+                worth = promise[i, j, layer] / (1 + staleness[i, j, layer] + own * look_s / stale_s) ** 2
                 total, timed_total = total + worth, timed_total + worth * (t_s + due_s)
                 looks[0, count], looks[1, count], looks[2, count] = x, y, z
                 count += 1
             due_s += look_s
         t_s, due_s = t_s + leg_s, due_s - leg_s
-    t_s += SETTLING_S * reach_m / NEAREST_REACH_M
+    t_s += settling_s
     return (total - LATE_DISCOUNT * timed_total / t_s) / t_s
