@@ -21,11 +21,10 @@ LEGS = 3
 NESTS, CUCKOO_ITERATIONS = 24, 10
 # The further legs are this long, in shares of the typical distance between the hypotheses and the estimate.
 LEG_SHARE, LEG_RANGE_M = 1.6, (2.25, 9.5)
-LONGEST_LEG_M = 4.0  # to one waypoint, or the robot would drive on through gas that it meets
+LONGEST_LEG_M = 2.5  # to one waypoint, or the robot would drive on through gas that it meets
 STALE_REACH = 0.8  # of the reach
-CAUTION = 0.8  # below 1, unlikely places count for more: they are what keeps the radius wide
+CAUTION = 1.0
 OUT_OF_REACH_M = 0.8  # a source further than this from any stop pulls the robot nowhere
-STRAY_WEIGHT = 3.0  # at most, of a hypothesis that lies far from the estimate
 SETTLING_S_M = 1.35  # for each metre of a leg, added to each tour so that the shortest is not always best
 TURN_RAD_S = 1.2
 LATE_DISCOUNT = 0.5  # of the end of a tour, which a later plan may well replace
@@ -39,7 +38,7 @@ class Look(NamedTuple):
 
 
 #: Only a close pass shows a weak leak. One from further off shows whether the room holds gas, and once will do.
-LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 6.0, 1.0)
+LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 10.0, 1.5)
 
 
 class TourValue:
@@ -63,23 +62,22 @@ class TourValue:
         shifts_m = np.linalg.norm(stops_m - looks_m[:, :2], axis=1)
         shifted = (ways.floor.cell_m < shifts_m) & (shifts_m < OUT_OF_REACH_M)
         looks_m[shifted, :2] = stops_m[shifted]
-        weights = np.minimum(1 + (strays_m / (2 * typical_m + 1e-9)) ** 2, STRAY_WEIGHT)
         turn_s_rad = heading[:2].any() * (0.3 if arena.flying else 1) / TURN_RAD_S
         pace = settings.speed_m_s, turn_s_rad, SETTLING_S_M * self._leg_m
         self._grids = [
-            self._grids_for(look._replace(reach_m=shrink * look.reach_m), posterior, looks_m, weights, pace)
+            self._grids_for(look._replace(reach_m=shrink * look.reach_m), posterior, looks_m, pace)
             for look in LOOKS
         ]
 
     def _grids_for(
-        self, look: Look, posterior: Posterior, looks_m: NDArray, weights: NDArray, pace: tuple[float, ...]
+        self, look: Look, posterior: Posterior, looks_m: NDArray, pace: tuple[float, ...]
     ) -> tuple[NDArray, NDArray, NDArray]:
         """The promise and the staleness of each place, and the constants of `_value`."""
         cell_m = look.reach_m / 2
         cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if self._arena.flying else np.inf])
         shape = ((self._arena.bounds[1] - self._low_m) // cells_m + 2).astype(int)
         promise, staleness = np.zeros((2, *shape), np.float32)
-        _spread(promise, (looks_m - self._low_m) / cells_m, weights, 2.0)
+        _spread(promise, (looks_m - self._low_m) / cells_m, np.ones(len(looks_m)), 2.0)
         for signal in posterior.signals:
             dwells = np.minimum(signal.duration_s / look.stale_s, 1) / len(posterior.signals)
             _spread(staleness, (signal.position_m - self._low_m) / cells_m, dwells, 2 * STALE_REACH)
