@@ -3,7 +3,7 @@
 import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +35,11 @@ class Episode:
     readings: Readings  # in single precision, since there are very many
     step_t_s: NDArray[np.float64]
     plans: list[FloorPlan | None]  # at each step
-    regions_m: NDArray[np.float64] | None = None  # at each step of a search
+    regions_m: NDArray[np.float64] | None = None  # at each step, but for a replay
     lure: Lure | None = None  # of a replay
-    #: Round things that a replay adds to the plans: x, y, radius, and when the lidar first saw each.
+    #: Round things to add to the plans: x, y, radius, and when the lidar first saw each.
     things: NDArray[np.float64] = field(default_factory=lambda: np.zeros((0, 4)))
+    kind: Literal["search", "roam", "replay"] = "search"
 
 
 def compact(readings: Readings) -> Readings:

@@ -20,7 +20,7 @@ from training.episodes import Episode, Lure
 from training.replays import LURE_WIDTHS_M
 
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
-REPLAYS_PER_SEARCH = 12.0  # in a batch
+SHARES = {"search": 0.14, "roam": 0.58, "replay": 0.28}  # of a batch
 VIEWS = 2
 SHUFFLED = 4000  # examples, so that a batch seldom holds two of one search
 
@@ -37,10 +37,9 @@ def batches(episodes: Sequence[Episode], size: int, rng: np.random.Generator) ->
     # Every step counts alike. Drawing a search first would favour the short, easy ones and breed confidence.
     steps = [np.cumsum(_step_weights(episode)) for episode in episodes]
     weights = np.array([running[-1] if len(running) else 0.0 for running in steps])
-    is_replay = np.array([episode.lure is not None for episode in episodes])
-    weights[is_replay] *= (
-        REPLAYS_PER_SEARCH * max(weights[~is_replay].sum(), 1) / max(weights[is_replay].sum(), 1)
-    )
+    kinds = np.array([episode.kind for episode in episodes])
+    for kind, share in SHARES.items():
+        weights[kinds == kind] *= share / max(weights[kinds == kind].sum(), 1)
     running = np.cumsum(weights)
 
     def pick(running: NDArray) -> int:

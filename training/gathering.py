@@ -1,4 +1,4 @@
-"""Everything that is learnt from one building: a few searches, and many replays of each."""
+"""Everything that is learnt from one building: a few searches, their replays, and many roams."""
 
 from pathlib import Path
 
@@ -8,11 +8,12 @@ from plume_locator.estimation.network import read_weights
 from plume_locator.sim.building import aired_anew
 from training.episodes import write_episodes
 from training.replays import replay
+from training.roams import roam
 from training.searches import search_in
 from training.worlds import building, draw_world
 
 SEARCHES = 10
-DRAUGHTS, REPLAYS_PER_DRAUGHT = 5, 10  # of each search
+DRAUGHTS, REPLAYS_PER_DRAUGHT, ROAMS_PER_DRAUGHT = 3, 7, 40  # the replays are of each search
 
 
 def gather(number: int, weights_path: Path, folder: Path) -> None:
@@ -24,4 +25,5 @@ def gather(number: int, weights_path: Path, folder: Path) -> None:
         for _ in range(DRAUGHTS):
             scene = aired_anew(scene, rng)
             episodes = episodes + [replay(search, scene, rng) for search in searches * REPLAYS_PER_DRAUGHT]
+            episodes += [roam(draw_world(scene, rng), rng) for _ in range(ROAMS_PER_DRAUGHT)]
     write_episodes(folder / f"{number}.pickle", episodes)

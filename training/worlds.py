@@ -48,7 +48,7 @@ def _pick(shares: dict, rng: np.random.Generator) -> Any:
 def draw_world(scene: Scene, rng: np.random.Generator) -> Scenario:
     site, known = _pick(KINDS, rng)
     indoors = site == "building"
-    flying = known == ("map" if indoors else "nothing") and rng.random() < (0.1 if indoors else 0.25)
+    flying = known == ("map" if indoors else "nothing") and rng.random() < (0.15 if indoors else 0.4)
     settings = SimSettings(
         platform="flying" if flying else "mast",
         site=site,

@@ -37,7 +37,7 @@ class Look(NamedTuple):
     worth: float
 
 
-#: Only a close pass shows a weak leak. One from further off shows whether the room holds gas, and once will do.
+#: Only a close pass shows a weak leak. One from further off shows whether the room holds gas.
 LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 10.0, 1.5)
 
 

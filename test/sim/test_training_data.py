@@ -14,10 +14,11 @@ def test_searches_and_their_replays_become_pictures_with_the_source_marked(tmp_p
     monkeypatch.setattr(searches, "BUDGET_S", 40)
     monkeypatch.setattr(gathering, "DRAUGHTS", 1)
     monkeypatch.setattr(gathering, "REPLAYS_PER_DRAUGHT", 2)
+    monkeypatch.setattr(gathering, "ROAMS_PER_DRAUGHT", 5)
     monkeypatch.setattr(examples, "SHUFFLED", 10)
     gathering.gather(1, Path(plume_locator.estimation.__file__).with_name("weights.npz"), tmp_path)
     recorded = episodes.read_episodes(tmp_path / "1.pickle")
-    assert len(recorded) == 3 * gathering.SEARCHES
+    assert len(recorded) == 3 * gathering.SEARCHES + 5
     pictures, targets, log_lures, _ = next(examples.batches(recorded, 100, np.random.default_rng(0)))
     shares = targets.sum(axis=(1, 2, 3))
     assert np.isfinite(pictures).all() and set(shares.round(3)) == {0, 1}

@@ -1,0 +1,130 @@
+"""Searches by a simple robot that keeps coming back to its strongest readings, at a twentieth of the cost.
+
+Every false peak draws it, so the network learns when a peak is the source, and how surely. Replays cannot
+teach that, since their leak is seldom anywhere else.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
+
+from plume_locator.core.site import Site
+from plume_locator.core.walking import path_to, walk
+from plume_locator.search.ways import clear_share
+from plume_locator.sim.scenario import Scenario, log_uniform
+from training.episodes import Episode
+from training.rides import STEP_S, THING_GAP_M, Ride, draw_things, gaps_to
+
+DURATION_S, EXPLORING_S = (120.0, 450.0), (10.0, 130.0)
+EXPLORING_SHARE, ROUND_WALLS_SHARE = 0.08, 0.15  # of the later legs
+SPREADS_M = (0.35, 0.6, 0.6, 1.0, 1.8)  # of a leg's end round a strong reading
+STOPPING_M, PASSING_M = 0.29, 0.23
+SHORTEST_LEG_M, TURN_RAD_S = 0.5, 1.5
+RISE_STEPS, SMELT_SHARE, SMELT_STEPS = 4, 0.15, 6  # gas rises by this share of the lowest reading, this often
+
+
+def roam(scenario: Scenario, rng: np.random.Generator) -> Episode:
+    knows_walls = scenario.settings.give_map or scenario.settings.scan_hz > 0
+    site = Site(scenario.bounds, scenario.scene.plan if scenario.scene and knows_walls else None)
+    anywhere_m = rng.uniform(*site.bounds)
+    has_things = site.plan is not None and scenario.settings.scan_hz > 0
+    things_m = draw_things(scenario, anywhere_m, rng) if has_things else np.zeros((0, 3))
+    robot, ride = _Robot(scenario, things_m, rng), Ride(scenario, rng)
+    stretch = math.sqrt(site.scale)
+    duration_s, exploring_s = stretch * rng.uniform(*DURATION_S), rng.uniform(*EXPLORING_S)
+    level_per_s, favoured = log_uniform(rng, 0.02, 1.0), log_uniform(rng, 4, 30)
+    looseness = stretch * rng.uniform(0.6, 1.2)
+    step_t_s, regions_m = [], []
+    strong_m, smelt = np.array([scenario.start_m] * 4), False
+    while (t_s := STEP_S * len(ride.path_m)) < duration_s:
+        if not smelt or rng.random() < (0.6 if t_s < exploring_s else EXPLORING_SHARE):
+            tries_m = rng.uniform(*site.bounds, (5, 3))
+        else:
+            offsets_m = rng.normal(0, looseness * rng.choice(SPREADS_M), (3, 3)) * (1, 1, 0.4)
+            is_blocked = rng.random() > ROUND_WALLS_SHARE
+            tries_m = strong_m[0] + (robot.in_sight(strong_m[0], offsets_m) if is_blocked else offsets_m)
+        ride.follow(robot.path_to_newest(tries_m, ride.path_m[::4]))
+        strength, smelt = _strength(ride.values, level_per_s)
+        # By rank, so that one wild reading does not hold it for good.
+        ranks = np.minimum(rng.exponential(favoured, 4).astype(int), len(strength) - 1)
+        strong_m = ride.path_m[np.argsort(-strength)[ranks]]
+        if smelt or site.plan:  # otherwise the fitted plume answers
+            step_t_s.append(STEP_S * len(ride.path_m))
+            regions_m.append(strong_m)
+    plan = site.coarse_plan
+    return Episode(
+        site=scenario.settings.site,
+        bounds=site.bounds,
+        source_m=np.array(scenario.source_m),
+        readings=ride.readings(),
+        step_t_s=np.array(step_t_s),
+        plans=[plan and replace(plan)] * len(step_t_s),
+        regions_m=np.array(regions_m),
+        things=ride.when_seen(things_m),
+        kind="roam",
+    )
+
+
+def _strength(values: NDArray, level_per_s: float) -> tuple[NDArray[np.float64], bool]:
+    """Of each step, by its rise and its level; and whether there seems to be gas at all."""
+    last_read = np.maximum.accumulate(np.arange(len(values)) * ~np.isnan(values[:, 0]))
+    levels = np.nan_to_num(values[last_read])
+    later = levels[np.minimum(np.arange(len(levels)) + RISE_STEPS, len(levels) - 1)]
+    lowest = np.sort(levels, axis=0)[len(levels) // 20] + 0.1
+    rises = (later - levels) / lowest
+    strength = rises / (RISE_STEPS * STEP_S) + level_per_s * later / lowest
+    return strength.max(axis=1), bool(
+        np.sum(rises > SMELT_SHARE) >= SMELT_STEPS or np.any(later > 3 * lowest)
+    )
+
+
+class _Robot:
+    def __init__(self, scenario: Scenario, things_m: NDArray, rng: np.random.Generator) -> None:
+        site = Site(scenario.bounds, scenario.scene and scenario.scene.plan)
+        self._floor = floor = site.floor
+        self._at_m, self._heading_rad = np.array(scenario.start_m), scenario.start_yaw_rad
+        self._speed_m_s = 0.28 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
+        self._heights_m = site.bounds[:, 2] + (0.15, -0.15) if scenario.sensor_heights_m is None else (0, 0)
+        places_m = floor.place_m(np.arange(floor.unknown.size))
+        depth_m = np.minimum(places_m - site.bounds[0, :2], site.bounds[1, :2] - places_m).min(axis=1)
+        gaps_m = gaps_to(places_m, things_m).min(axis=1, initial=np.inf) + STOPPING_M - THING_GAP_M
+        clearance_m = np.minimum(floor.clearance_m, np.minimum(depth_m, gaps_m).reshape(floor.unknown.shape))
+        self._costs = np.where(clearance_m < PASSING_M, np.inf, 1 + 20 * (0.4 - clearance_m).clip(min=0))
+        self._open, self._air = clearance_m >= STOPPING_M, floor.clearance_m > 0.06
+        nearest = distance_transform_edt(~self._open, return_distances=False, return_indices=True)
+        self._nearest_stop = (nearest[0] * clearance_m.shape[1] + nearest[1]).ravel()
+
+    def in_sight(self, from_m: NDArray, offsets_m: NDArray) -> NDArray[np.float64]:
+        """Each offset, cut short before a wall."""
+        start, moves = (from_m[:2] - self._floor.low_m) / self._floor.cell_m, offsets_m / self._floor.cell_m
+        return offsets_m * [[clear_share(self._air, *start, *start + move[:2])] for move in moves]
+
+    def path_to_newest(self, tries_m: NDArray, visited_m: NDArray) -> NDArray[np.float64]:
+        """To the one of `tries_m` that lies furthest from where it has been, for the length of the way."""
+        floor, at_m = self._floor, self._at_m
+        stops = self._nearest_stop[floor.nearest(tries_m)]
+        tries_m = np.column_stack([floor.place_m(stops), tries_m[:, 2].clip(*self._heights_m)])
+        lengths_m = np.linalg.norm(tries_m - at_m, axis=1)
+        newness_m = np.linalg.norm(tries_m[:, None] - visited_m, axis=2).min(axis=1, initial=3.0)
+        best = np.argmax((newness_m + 0.05) / (lengths_m + 3) * (lengths_m > SHORTEST_LEG_M))
+        ends = (np.array([at_m, tries_m[best]])[:, :2] - floor.low_m) / floor.cell_m
+        way_m = np.array([at_m, tries_m[best]])
+        if clear_share(self._open, *ends.ravel()) < 1:
+            cells = path_to(int(stops[best]), walk(self._costs, int(floor.nearest(at_m)))[1])
+            # With no way there, it stays.
+            corners_m = floor.place_m([*cells[4:-2:4], cells[-1]]) if len(cells) > 1 else at_m[None, :2]
+            heights_m = np.linspace(at_m[2], tries_m[best, 2], len(corners_m) + 1)[1:]
+            way_m = np.vstack([at_m, np.column_stack([corners_m, heights_m])])
+        return self._driven(way_m)
+
+    def _driven(self, way_m: NDArray) -> NDArray[np.float64]:
+        legs_m = np.diff(way_m, axis=0)
+        first_rad, last_rad = (math.atan2(leg_m[1], leg_m[0]) for leg_m in legs_m[[0, -1]])
+        turn_s = max(abs(math.remainder(first_rad - self._heading_rad, math.tau)) - 0.3, 0) / TURN_RAD_S
+        times_s = turn_s + np.r_[0, np.cumsum(np.linalg.norm(legs_m, axis=1))] / self._speed_m_s
+        due_s = np.arange(STEP_S, times_s[-1] + 1.5 * STEP_S, STEP_S)
+        self._at_m, self._heading_rad = way_m[-1], last_rad
+        return np.column_stack([np.interp(due_s, times_s, axis_m) for axis_m in way_m.T])
