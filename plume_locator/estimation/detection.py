@@ -31,6 +31,10 @@ class Sensed:
     whiffs_s: Sequence[float] = ()  # when there was one
 
 
+def gas_is_suspected(signals: list[Signal]) -> bool:
+    return any(signal.contrast > SUSPICION_SIGMAS for signal in signals)
+
+
 def gas_is_certain(signals: list[Signal]) -> bool:
     def least_sigmas(signal: Signal) -> float:
         """A rise that an unsteady supply could cause has to be clearer."""

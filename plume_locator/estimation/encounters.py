@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import grey_opening, minimum_filter1d, uniform_filter1d
 
+from plume_locator.estimation.noise import DAMP_AIR_SHARE
 from plume_locator.estimation.signal import BACKGROUND_WINDOW_S, MIN_BACKGROUND_WINDOW, Signal
 
 NEAR_M = 1.0  # at room scale, on the ground
@@ -18,7 +19,6 @@ SMOOTHING_S = 1.5
 CLEAR_SIGMAS = 4.0
 RISE_S, RISE_SHARE = 4.0, 0.08
 APART_S, PASSES = 15.0, 3
-DAMP_AIR_SHARE = 0.85  # of the background: what a resistance that is a third lower adds
 SHARE_OF_SECOND, SHARE_OF_STRONGEST = 0.12, 0.03  # of the encounters anywhere
 FRESH_SHARE = 0.2  # of the gas that was met there again
 SAME_SPOT_M, LONGEST_LULL_S = 0.3, 25.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.estimation.detection import SUSPICION_SIGMAS
+from plume_locator.estimation.detection import gas_is_suspected
 from plume_locator.estimation.fixed_sensors import as_one_array
 from plume_locator.estimation.signal import Signal
 
@@ -40,7 +40,7 @@ class Evidence:
 
     @property
     def gas_suspected(self) -> bool:
-        return any(signal.contrast > SUSPICION_SIGMAS for signal in self.signals)
+        return gas_is_suspected(self.signals)
 
 
 def gather_evidence(signals: list[Signal], scale: float, timed: bool) -> Evidence:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from plume_locator.core.health import SensorHealth, failure_note
 from plume_locator.core.readings import Readings
 from plume_locator.estimation.detection import Sensed
-from plume_locator.estimation.encounters import DAMP_AIR_SHARE, gas_met, strongest
+from plume_locator.estimation.encounters import gas_met, strongest
+from plume_locator.estimation.noise import DAMP_AIR_SHARE
 from plume_locator.estimation.signal import Signal
 
 MISSED_ENCOUNTERS = 4

@@ -4,7 +4,7 @@ import numpy as np
 
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.detection import gas_is_certain, sensor_signals
+from plume_locator.estimation.detection import gas_is_certain, gas_is_suspected, sensor_signals
 from plume_locator.estimation.network import shipped_weights
 from plume_locator.estimation.posterior import LearntPosterior, PlumePosterior, Posterior
 from plume_locator.estimation.signal import Signal
@@ -25,7 +25,8 @@ def infer(readings: Readings, site: Site, thorough: bool) -> Posterior:
         return PlumePosterior(signals, site, thorough, timed=readings.t_s is not None)
 
     # Until there is gas, the plume model knows best where a plume could hide.
-    if not is_trained_for(signals, site) or (site.is_open and not gas_is_certain(signals)):
+    is_smelt = gas_is_certain(signals) if site.scale > 1 else gas_is_suspected(signals)
+    if not is_trained_for(signals, site) or (site.is_open and not is_smelt):
         return fit_plume()
     moving = [signal for signal in signals if signal.kind == "moving"]
     learnt = LearntPosterior(moving, site, shipped_weights(), views=8 if thorough else 2)

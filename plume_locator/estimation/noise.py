@@ -17,6 +17,8 @@ MAX_COUNT_SHARE = 0.05  # of the background; a larger step is gas, not rounding
 MIN_NOISE_SHARE = 0.005  # of the background
 LONGEST_DIP_S = 60.0
 DIP_SIGMAS = 3.0
+DAMP_AIR_SHARE = 0.85  # of the background: what a resistance that is a third lower adds
+SWELL_S = 60.0
 
 
 def quantile(values: NDArray, share: float) -> float:
@@ -65,4 +67,13 @@ def steepest_rise(t_s: NDArray, value: NDArray, step_s: float, noise: float, sag
     rises = (value[stride:] - start[:-stride]) / np.sqrt(spans)
     if sagged:  # the dips may then be the usual level
         rises *= value[stride:] > SUPPLY_FACTOR * start[:-stride]
-    return float(max(0.0, rises.max()) / np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))
+    contrast = float(max(0.0, rises.max()) / np.clip(drift, noise, MAX_DRIFT_SIGMAS * noise))
+    return max(contrast, _swell(value, step_s, noise)) if step_s <= LONGEST_LAGGED_STEP_S else contrast
+
+
+def _swell(value: NDArray, step_s: float, noise: float) -> float:
+    """Weak gas that is met all the time passes for drift, but drift does not nearly double a reading."""
+    half = round(SWELL_S / step_s / 2)
+    before = np.maximum(minimum_filter1d(value, 2 * half + 1, origin=half), quantile(value, 0.05))
+    swells = (value - before)[(value > (1 + DAMP_AIR_SHARE) * before) & (before > 10 * noise)]
+    return float(swells.max(initial=0.0)) / (2 * noise)

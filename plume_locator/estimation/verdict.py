@@ -12,7 +12,7 @@ from plume_locator.core.site import Site
 from plume_locator.estimation.coverage import array_reach_m, covered_share
 from plume_locator.estimation.detection import Sensed, sense
 from plume_locator.estimation.drift import drift_radius_m
-from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, ONCE, doubt_about
+from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, FAINT, ONCE, doubt_about
 from plume_locator.estimation.health import health_notes, sensor_health
 from plume_locator.estimation.lag import LONGEST_LAGGED_STEP_S
 from plume_locator.estimation.signal import Signal
@@ -21,6 +21,7 @@ FOUND_RADIUS_M = 0.6  # at room scale
 COVERED_SHARE = 0.97
 USED_SHARE = 0.8  # of each sensor's readings
 WORKING_SHARE = 0.75  # of fixed sensors
+TRACE_SIGMAS = 6.5  # too little to report as gas, but clean air does not rise this much
 BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
 
 
@@ -87,6 +88,8 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
         return "no gas was smelt, but too many readings were bad"
     if sensed.whiffs_s:
         return ONCE
+    if any(signal.contrast > TRACE_SIGMAS and signal.kind == "moving" for signal in signals):
+        return FAINT
     for signal in signals:
         if doubt := _doubt_about_level(signal):
             return doubt

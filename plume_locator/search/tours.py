@@ -38,7 +38,7 @@ class Look(NamedTuple):
 
 
 #: Only a close pass shows a weak leak. One from further off shows whether the room holds gas.
-LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 10.0, 1.5)
+LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 9.0, 2.5)
 
 
 class TourValue:
