@@ -1,14 +1,14 @@
 """A simulated search as it is kept to learn from."""
 
 import pickle
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.floor_plan import FREE, OCCUPIED, FloorPlan
 from plume_locator.core.readings import Readings
 
 LURE_HEIGHT_M2 = 53.0  # over its width squared: some 30 % of the leaks lie far from it
@@ -45,6 +45,25 @@ class Episode:
 def compact(readings: Readings) -> Readings:
     kinds = {"f": np.float32, "i": np.int8, "b": np.bool_}
     return Readings(**{name: v.astype(kinds[v.dtype.kind]) for name, v in readings.columns().items()})
+
+
+def in_full(readings: Readings) -> Readings:
+    """Undoes `compact`."""
+    return Readings(
+        **{n: v.astype(float) if v.dtype == np.float32 else v for n, v in readings.columns().items()}
+    )
+
+
+def with_things(plan: FloorPlan, things: NDArray, t_s: float) -> FloorPlan:
+    """Those of `Episode.things` that were seen before then."""
+    cells = plan.cells.copy()
+    xs_m, ys_m = (
+        plan.origin_m[a] + plan.resolution_m * (np.arange(cells.shape[1 - a]) + 0.5) for a in (0, 1)
+    )
+    for x_m, y_m, radius_m, _ in things[things[:, 3] < t_s]:
+        covered = (xs_m - x_m) ** 2 + (ys_m[:, None] - y_m) ** 2 < (radius_m + 0.6 * plan.resolution_m) ** 2
+        cells[covered & (cells == FREE)] = OCCUPIED
+    return replace(plan, cells=cells)
 
 
 def write_episodes(path: Path, episodes: list[Episode]) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from plume_locator.core.floor_plan import FREE, OCCUPIED, UNKNOWN, FloorPlan
+from plume_locator.core.floor_plan import UNKNOWN, FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.gas_map import SIDE, GasMap, Window, cell_sizes_m, turned, turned_grid
 from plume_locator.estimation.network import HEIGHT_STEP_M, HEIGHTS
-from training.episodes import Episode, Lure
+from training.episodes import Episode, Lure, in_full, with_things
 from training.replays import LURE_WIDTHS_M
 
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
@@ -118,23 +118,16 @@ def _readings_until(episode: Episode, step: int, rng: np.random.Generator) -> Re
     rows = t_s <= episode.step_t_s[step] + 1e-3
     if rng.random() < 0.06:  # a slow sensor
         rows &= t_s % 1 < 0.25
-    columns = episode.readings.select(rows).columns()
-    return Readings(**{name: v.astype(float) if v.dtype == np.float32 else v for name, v in columns.items()})
+    return in_full(episode.readings.select(rows))
 
 
 def _plan_at(episode: Episode, step: int, rng: np.random.Generator) -> FloorPlan | None:
     plan = episode.plans[step]
     if plan is None or rng.random() < 0.02:
         return None
-    cells = plan.cells.copy()
-    xs_m, ys_m = (
-        plan.origin_m[a] + plan.resolution_m * (np.arange(cells.shape[1 - a]) + 0.5) for a in (0, 1)
-    )
-    for x_m, y_m, radius_m, _ in episode.things[episode.things[:, 3] <= episode.step_t_s[step]]:
-        covered = (xs_m - x_m) ** 2 + (ys_m[:, None] - y_m) ** 2 < (radius_m + 0.6 * plan.resolution_m) ** 2
-        cells[covered & (cells == FREE)] = OCCUPIED
+    plan = with_things(plan, episode.things, episode.step_t_s[step])
     misplaced_m = rng.normal(0, 0.05, 2) * (rng.random() < 0.3)  # by poor localisation
-    return FloorPlan(cells, plan.resolution_m, tuple(plan.origin_m + misplaced_m))
+    return replace(plan, origin_m=tuple(plan.origin_m + misplaced_m))
 
 
 def _target(offset_m: NDArray, cell_m: float) -> NDArray[np.float32]:

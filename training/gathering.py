@@ -19,11 +19,12 @@ DRAUGHTS, REPLAYS_PER_DRAUGHT, ROAMS_PER_DRAUGHT = 3, 7, 40  # the replays are o
 def gather(number: int, weights_path: Path, folder: Path) -> None:
     scene, rng = building(number)
     weights = read_weights(weights_path)
+    guides = [None if count % 4 else weights for count in range(ROAMS_PER_DRAUGHT)]
     with threadpool_limits(1):
         searches = [search_in(draw_world(scene, rng), weights, rng) for _ in range(SEARCHES)]
         episodes = searches = [search for search in searches if len(search.step_t_s)]
         for _ in range(DRAUGHTS):
             scene = aired_anew(scene, rng)
             episodes = episodes + [replay(search, scene, rng) for search in searches * REPLAYS_PER_DRAUGHT]
-            episodes += [roam(draw_world(scene, rng), rng) for _ in range(ROAMS_PER_DRAUGHT)]
+            episodes += [roam(draw_world(scene, rng), guide, rng) for guide in guides]
     write_episodes(folder / f"{number}.pickle", episodes)

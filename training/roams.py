@@ -1,5 +1,6 @@
-"""Searches by a simple robot that keeps coming back to its strongest readings, at a twentieth of the cost.
+"""Searches by a simple robot with no planner or follower, at a tenth of the cost or less.
 
+It keeps coming back to its strongest readings, or to where the network now and then says the source may be.
 Every false peak draws it, so the network learns when a peak is the source, and how surely. Replays cannot
 teach that, since their leak is seldom anywhere else.
 """
@@ -10,23 +11,28 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
+from scipy.spatial.distance import cdist
 
 from plume_locator.core.site import Site
 from plume_locator.core.walking import path_to, walk
+from plume_locator.estimation.detection import sensor_signals
+from plume_locator.estimation.network import Weights
+from plume_locator.estimation.posterior import LearntPosterior
 from plume_locator.search.ways import clear_share
 from plume_locator.sim.scenario import Scenario, log_uniform
-from training.episodes import Episode
+from training.episodes import Episode, in_full, with_things
 from training.rides import STEP_S, THING_GAP_M, Ride, draw_things, gaps_to
 
 DURATION_S, EXPLORING_S = (120.0, 450.0), (10.0, 130.0)
 EXPLORING_SHARE, ROUND_WALLS_SHARE = 0.08, 0.15  # of the later legs
 SPREADS_M = (0.35, 0.6, 0.6, 1.0, 1.8)  # of a leg's end round a strong reading
+LONGEST_GUIDED_S, GUIDED_EVERY_S, GUIDED_SPREAD_M, SURE_M = 560.0, 16.0, 0.3, 0.5
 STOPPING_M, PASSING_M = 0.29, 0.23
 SHORTEST_LEG_M, TURN_RAD_S = 0.5, 1.5
 RISE_STEPS, SMELT_SHARE, SMELT_STEPS = 4, 0.15, 6  # gas rises by this share of the lowest reading, this often
 
 
-def roam(scenario: Scenario, rng: np.random.Generator) -> Episode:
+def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) -> Episode:
     knows_walls = scenario.settings.give_map or scenario.settings.scan_hz > 0
     site = Site(scenario.bounds, scenario.scene.plan if scenario.scene and knows_walls else None)
     anywhere_m = rng.uniform(*site.bounds)
@@ -34,26 +40,32 @@ def roam(scenario: Scenario, rng: np.random.Generator) -> Episode:
     things_m = draw_things(scenario, anywhere_m, rng) if has_things else np.zeros((0, 3))
     robot, ride = _Robot(scenario, things_m, rng), Ride(scenario, rng)
     stretch = math.sqrt(site.scale)
-    duration_s, exploring_s = stretch * rng.uniform(*DURATION_S), rng.uniform(*EXPLORING_S)
+    duration_s = LONGEST_GUIDED_S if guide else stretch * rng.uniform(*DURATION_S)
+    exploring_s, looseness = rng.uniform(*EXPLORING_S), stretch * rng.uniform(0.6, 1.2)
     level_per_s, favoured = log_uniform(rng, 0.02, 1.0), log_uniform(rng, 4, 30)
-    looseness = stretch * rng.uniform(0.6, 1.2)
     step_t_s, regions_m = [], []
     strong_m, smelt = np.array([scenario.start_m] * 4), False
+    likely_m, guided_s = None, 0.0
     while (t_s := STEP_S * len(ride.path_m)) < duration_s:
-        if not smelt or rng.random() < (0.6 if t_s < exploring_s else EXPLORING_SHARE):
+        if likely_m is not None:
+            tries_m = rng.choice(likely_m, 3) + rng.normal(0, GUIDED_SPREAD_M, (3, 3)) * (1, 1, 0.4)
+        elif not smelt or rng.random() < (0.6 if t_s < exploring_s else EXPLORING_SHARE):
             tries_m = rng.uniform(*site.bounds, (5, 3))
         else:
             offsets_m = rng.normal(0, looseness * rng.choice(SPREADS_M), (3, 3)) * (1, 1, 0.4)
             is_blocked = rng.random() > ROUND_WALLS_SHARE
             tries_m = strong_m[0] + (robot.in_sight(strong_m[0], offsets_m) if is_blocked else offsets_m)
         ride.follow(robot.path_to_newest(tries_m, ride.path_m[::4]))
-        strength, smelt = _strength(ride.values, level_per_s)
+        t_s, (strength, smelt) = STEP_S * len(ride.path_m), _strength(ride.values, level_per_s)
         # By rank, so that one wild reading does not hold it for good.
         ranks = np.minimum(rng.exponential(favoured, 4).astype(int), len(strength) - 1)
         strong_m = ride.path_m[np.argsort(-strength)[ranks]]
+        if guide and (smelt or site.plan) and t_s > guided_s + GUIDED_EVERY_S * (1 + t_s / 200):
+            guided_s, (likely_m, is_sure) = t_s, _likely_m(ride, site, things_m, guide)
+            duration_s = min(duration_s, t_s + GUIDED_EVERY_S * 2) if is_sure else duration_s
         if smelt or site.plan:  # otherwise the fitted plume answers
-            step_t_s.append(STEP_S * len(ride.path_m))
-            regions_m.append(strong_m)
+            step_t_s.append(t_s)
+            regions_m.append(strong_m if likely_m is None else rng.choice(likely_m, 4))
     plan = site.coarse_plan
     return Episode(
         site=scenario.settings.site,
@@ -66,6 +78,19 @@ def roam(scenario: Scenario, rng: np.random.Generator) -> Episode:
         things=ride.when_seen(things_m),
         kind="roam",
     )
+
+
+def _likely_m(ride: Ride, site: Site, things_m: NDArray, guide: Weights) -> tuple[NDArray | None, bool]:
+    """Places from the likelier half of the posterior mostly, and whether it is narrow."""
+    signals = sensor_signals(in_full(ride.readings()))
+    if any(signal.kind != "moving" or not len(signal.excess) for signal in signals):
+        return None, False
+    if site.coarse_plan and len(things_m):
+        site = Site(site.bounds, with_things(site.coarse_plan, ride.when_seen(things_m), math.inf))
+    posterior = LearntPosterior(signals, site, guide, views=1)
+    sources_m = posterior.sources_m[:200]
+    crowding = (cdist(sources_m, sources_m) < 1).sum(axis=1)
+    return np.vstack([sources_m[:40], sources_m[np.argsort(-crowding)[:100]]]), posterior.spread_m < SURE_M
 
 
 def _strength(values: NDArray, level_per_s: float) -> tuple[NDArray[np.float64], bool]:
