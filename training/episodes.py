@@ -49,9 +49,8 @@ def compact(readings: Readings) -> Readings:
 
 def in_full(readings: Readings) -> Readings:
     """Undoes `compact`."""
-    return Readings(
-        **{n: v.astype(float) if v.dtype == np.float32 else v for n, v in readings.columns().items()}
-    )
+    columns = readings.columns()
+    return Readings(**{n: v.astype(float) if v.dtype == np.float32 else v for n, v in columns.items()})
 
 
 def with_things(plan: FloorPlan, things: NDArray, t_s: float) -> FloorPlan:

@@ -20,7 +20,7 @@ from training.episodes import Episode, Lure, in_full, with_things
 from training.replays import LURE_WIDTHS_M
 
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
-SHARES = {"search": 0.14, "roam": 0.58, "replay": 0.28}  # of a batch
+SHARES = {"search": 0.09, "roam": 0.66, "replay": 0.25}  # of a batch
 VIEWS = 2
 SHUFFLED = 4000  # examples, so that a batch seldom holds two of one search
 

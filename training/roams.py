@@ -35,9 +35,9 @@ RISE_STEPS, SMELT_SHARE, SMELT_STEPS = 4, 0.15, 6  # gas rises by this share of 
 def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) -> Episode:
     knows_walls = scenario.settings.give_map or scenario.settings.scan_hz > 0
     site = Site(scenario.bounds, scenario.scene.plan if scenario.scene and knows_walls else None)
-    anywhere_m = rng.uniform(*site.bounds)
+    low_m, high_m = site.bounds
     has_things = site.plan is not None and scenario.settings.scan_hz > 0
-    things_m = draw_things(scenario, anywhere_m, rng) if has_things else np.zeros((0, 3))
+    things_m = draw_things(scenario, rng.uniform(low_m, high_m, 3), rng) if has_things else np.zeros((0, 3))
     robot, ride = _Robot(scenario, things_m, rng), Ride(scenario, rng)
     stretch = math.sqrt(site.scale)
     duration_s = LONGEST_GUIDED_S if guide else stretch * rng.uniform(*DURATION_S)
@@ -50,7 +50,7 @@ def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) ->
         if likely_m is not None:
             tries_m = rng.choice(likely_m, 3) + rng.normal(0, GUIDED_SPREAD_M, (3, 3)) * (1, 1, 0.4)
         elif not smelt or rng.random() < (0.6 if t_s < exploring_s else EXPLORING_SHARE):
-            tries_m = rng.uniform(*site.bounds, (5, 3))
+            tries_m = rng.uniform(low_m, high_m, (5, 3))
         else:
             offsets_m = rng.normal(0, looseness * rng.choice(SPREADS_M), (3, 3)) * (1, 1, 0.4)
             is_blocked = rng.random() > ROUND_WALLS_SHARE
@@ -108,7 +108,7 @@ def _strength(values: NDArray, level_per_s: float) -> tuple[NDArray[np.float64],
 
 class _Robot:
     def __init__(self, scenario: Scenario, things_m: NDArray, rng: np.random.Generator) -> None:
-        site = Site(scenario.bounds, scenario.scene and scenario.scene.plan)
+        site = Site(scenario.bounds, scenario.scene.plan if scenario.scene else None)
         self._floor = floor = site.floor
         self._at_m, self._heading_rad = np.array(scenario.start_m), scenario.start_yaw_rad
         self._speed_m_s = 0.28 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)

@@ -7,11 +7,11 @@ import numpy as np
 from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.estimation.verdict import FOUND_RADIUS_M
 
-# Lengths are at room scale. The goal eases towards FOUND_RADIUS_M as the budget runs out.
+# Lengths are at room scale. Both goals ease towards FOUND_RADIUS_M as time goes on.
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2
-LEARNT_GOAL_M, EASING_S, LEARNT_CONFIRMATIONS = 0.52, 250.0, 4
+LEARNT_GOAL_M, EASING_S = 0.52, 250.0
 CONFIRMATIONS = 3  # steps in a row that must meet it
-STEADY_M, STEADY_S = 0.5, 30.0  # the estimate must also have stayed put
+STEADY_M, STEADY_S = 0.5, 30.0  # a fitted plume must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times
 
 
@@ -24,25 +24,19 @@ class Stopping:
 
     def is_sure(self, posterior: Posterior, elapsed_s: float) -> bool:
         """Call once per planning step."""
-        goal_m = FLYING_GOAL_SPREAD_M if self._flying else GOAL_SPREAD_M
-        bar_m = goal_m + (FOUND_RADIUS_M - goal_m) * (elapsed_s / self._budget_s) ** 2
-        if not isinstance(posterior, PlumePosterior):
-            return self._learnt_is_sure(posterior, elapsed_s)
-        found = posterior.estimate(settled=True).status == "found"
-        precise = found and posterior.spread_m <= bar_m * posterior.scale
+        plume = posterior if isinstance(posterior, PlumePosterior) else None
+        goal_m, eased = LEARNT_GOAL_M, min(elapsed_s / EASING_S, 1)
+        if plume:
+            goal_m = FLYING_GOAL_SPREAD_M if self._flying else GOAL_SPREAD_M
+            eased = (elapsed_s / self._budget_s) ** 2
+        precise = posterior.spread_m <= (goal_m + (FOUND_RADIUS_M - goal_m) * eased) * posterior.scale
+        precise = precise and posterior.estimate(settled=True).status == "found"
         self.confirmations = self.confirmations + 1 if precise else 0
         self._recent = [step for step in self._recent if elapsed_s - step[0] <= STEADY_S]
         self._recent.append((elapsed_s, posterior.position_m))
-        return (
-            self.confirmations >= CONFIRMATIONS and self._stayed_put(posterior) and self._visited(posterior)
-        )
-
-    def _learnt_is_sure(self, posterior: Posterior, elapsed_s: float) -> bool:
-        bar_m = LEARNT_GOAL_M + (FOUND_RADIUS_M - LEARNT_GOAL_M) * min(elapsed_s / EASING_S, 1)
-        estimate = posterior.estimate(settled=True)
-        precise = estimate.status == "found" and estimate.radius95 <= bar_m
-        self.confirmations = self.confirmations + 1 if precise else 0
-        return self.confirmations >= LEARNT_CONFIRMATIONS
+        if self.confirmations < CONFIRMATIONS:
+            return False
+        return not plume or (self._stayed_put(plume) and self._visited(plume))
 
     def _stayed_put(self, posterior: Posterior) -> bool:
         moved_m = max(math.dist(position_m, posterior.position_m) for _, position_m in self._recent)

@@ -23,7 +23,6 @@ NESTS, CUCKOO_ITERATIONS = 24, 10
 LEG_SHARE, LEG_RANGE_M = 1.6, (2.25, 9.5)
 LONGEST_LEG_M = 2.5  # to one waypoint, or the robot would drive on through gas that it meets
 STALE_REACH = 0.8  # of the reach
-CAUTION = 1.0
 OUT_OF_REACH_M = 0.8  # a source further than this from any stop pulls the robot nowhere
 SETTLING_S_M = 1.35  # for each metre of a leg, added to each tour so that the shortest is not always best
 TURN_RAD_S = 1.2
@@ -77,12 +76,12 @@ class TourValue:
         cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if self._arena.flying else np.inf])
         shape = ((self._arena.bounds[1] - self._low_m) // cells_m + 2).astype(int)
         promise, staleness = np.zeros((2, *shape), np.float32)
-        _spread(promise, (looks_m - self._low_m) / cells_m, np.ones(len(looks_m)), 2.0)
+        _spread(promise, (looks_m - self._low_m) / cells_m, np.full(len(looks_m), look.worth), 2.0)
         for signal in posterior.signals:
             dwells = np.minimum(signal.duration_s / look.stale_s, 1) / len(posterior.signals)
             _spread(staleness, (signal.position_m - self._low_m) / cells_m, dwells, 2 * STALE_REACH)
         constants = np.array([self.ways.floor.cell_m, look.reach_m, cells_m[2], look.stale_s, *pace])
-        return np.float32(look.worth) * promise ** np.float32(CAUTION), staleness, constants
+        return promise, staleness, constants
 
     def choice(self, regions_m: NDArray, last_tour_m: NDArray | None, rng: np.random.Generator) -> Choice:
         arena, robot_m = self._arena, self._robot_m
@@ -111,7 +110,7 @@ class TourValue:
         tours = tours_m.reshape(len(tours_m), -1, 3).copy()
         tours[:, 0] -= self._low_m
         ways = self.ways.open, self.ways.nearest_stop, self.ways.previous
-        return sum(_values(tours / self._units_m, self._start, *ways, *grids) for grids in self._grids)
+        return np.sum([_values(tours / self._units_m, self._start, *ways, *each) for each in self._grids], 0)
 
 
 @compiled

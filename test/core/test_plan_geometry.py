@@ -1,6 +1,7 @@
 """Floor plans, mapping and walking, against slow and plain references."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from plume_common.errors import InputError
 from plume_locator.core.floor_plan import FREE, OCCUPIED, UNKNOWN, FloorPlan
-from plume_locator.core.mapping import SeenMap
+from plume_locator.core.mapping import SeenMap, with_loose_things
 from plume_locator.core.site import Site
 from plume_locator.core.walking import path_to, walk
 
@@ -129,3 +130,15 @@ def test_walking_finds_the_cheapest_ways(rng):
         assert sum(steps[step] for step in itertools.pairwise(path_to(cell, previous))) == pytest.approx(
             costs[cell]
         )
+
+
+def test_a_map_gains_the_small_things_that_a_lidar_sees_but_not_its_own_walls_misplaced():
+    walls = np.pad(np.zeros((38, 58), bool), 1, constant_values=True)
+    mapped, hits = FloorPlan.of(walls, False, 0.1, (0, 0)), np.zeros((80, 120), bool)
+    hits[4:76, 6] = hits[2:5, 60] = True  # a wall seen 0.25 m off, and a bit of another
+    assert with_loose_things(mapped, FloorPlan.of(hits, False, 0.05, (0, 0))) is mapped
+    hits[40:44, 80:84] = True
+    merged = with_loose_things(mapped, FloorPlan.of(hits, ~hits, 0.05, (0, 0)))
+    added_m = centres_m(replace(merged, cells=merged.cells - mapped.resampled(0.05).cells), OCCUPIED)
+    assert len(added_m) == 16 and added_m.mean(axis=0) == pytest.approx([4.1, 2.1])
+    assert not (merged.cells == UNKNOWN).any()

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from plume_locator.core.history import BATCH, ROWS_PER_SENSOR, History
 from plume_locator.core.readings import Readings
+from plume_locator.estimation.changes import RISE, SHORT, changes
 from plume_locator.estimation.detection import gas_is_certain, sensor_signals
 from plume_locator.estimation.evidence import MAX_CELLS, gather_evidence
 from plume_locator.estimation.lag import recovery_time_s, undo_lag
@@ -123,3 +124,16 @@ def test_the_fast_logarithm_matches_the_real_one(value):
 )
 def test_each_convention_can_describe_a_west_wind(convention, degrees):
     assert downwind_vector(2.0, math.radians(degrees), convention) == pytest.approx([2, 0], abs=1e-9)
+
+
+def test_a_burst_shows_in_the_changes_however_full_the_room_is():
+    t_s = np.arange(0, 200, 0.25)
+    path_m = np.column_stack([0.3 * t_s, 0 * t_s, 0.5 + 0 * t_s])
+    burst = np.where(t_s < 150, 0, np.exp(-(t_s - 150) / 10) - np.exp(-np.abs(t_s - 150) / 1.5))
+    value = 0.5 + 0.1 * t_s + 5 * burst + np.random.default_rng(0).normal(0, 0.01, len(t_s))
+    (signal,) = sensor_signals(Readings(path_m, value, t_s))
+    rows = changes([signal], [1.0], signal.noise)
+    assert np.isfinite(rows).all()
+    for column in (SHORT, RISE):
+        assert signal.t_s[np.argmax(rows[:, column])] == pytest.approx(151, abs=1)
+        assert np.median(rows[:, column]) < 0.1

@@ -216,3 +216,13 @@ def test_the_papers_answer_lies_within_its_radius():
     _, estimate, source_m = searched(strategy="paper")
     error_m = math.dist(estimate.position, source_m)
     assert error_m < estimate.radius95 and (estimate.status == "uncertain" or error_m < 0.6)
+
+
+@pytest.mark.parametrize(("rise_share", "is_gas"), [(1.1, True), (0.45, False)])
+def test_weak_gas_that_is_met_all_the_time_is_never_clean_air(rise_share, is_gas):
+    rng = np.random.default_rng(0)
+    value = (
+        0.5 + 0.25 * rise_share * (1 - np.cos(T_S / (14 if is_gas else 3.5))) + rng.normal(0, 0.006, len(T_S))
+    )
+    estimate = locate(Readings(TOUR_M + np.array([0, 0, 0.5]), value, T_S), ROOM)
+    assert (estimate.status, estimate.gas_seen) == ("uncertain", is_gas)

@@ -78,3 +78,11 @@ def test_the_robot_takes_time_to_speed_up_and_its_odometry_drifts_if_asked(drift
         robot.drive(0.3, 0.0, 0.1)
     gap_m = math.dist(robot.pose[:2], robot.odometry[:2])
     assert 0.01 < gap_m < 1 if drift else gap_m == 0
+
+
+def test_following_a_path_in_longer_steps_meets_as_much_gas():
+    places_m = [(3, 4, 1.2), (5, 4.3, 1.0)]
+    stepped = record(breezy(meander_rad=0.0), places_m, 600).mean(axis=0)
+    ppm, wind_m_s = Plume(breezy(meander_rad=0.0, step_s=0.25)).ppm_along(np.array([places_m] * 2400))
+    assert ppm.mean(axis=0) == pytest.approx(stepped, rel=0.25)
+    assert wind_m_s.mean(axis=0) == pytest.approx([0.4, 0], abs=0.04)
