@@ -37,13 +37,10 @@ def drive(tmp_path):
 
 @pytest.fixture
 def reported(monkeypatch):
-    details, write = {}, report.write_report
-
-    def noting(path, readings, *rest, **named):
-        details.update(named, readings=readings)
-        write(path, readings, *rest, **named)
-
-    monkeypatch.setattr(report, "write_report", noting)
+    details, write = {}, report.write_page
+    monkeypatch.setattr(
+        report, "write_page", lambda path, result: details.update(vars(result)) or write(path, result)
+    )
     return details
 
 
