@@ -15,8 +15,8 @@ from plume_locator.estimation.network import HEIGHT_STEP_M, Weights
 from plume_locator.estimation.signal import Signal
 
 SAMPLES = 1024
-LOOK_WEIGHTS = (0.3, 0.75)  # on the odds that the wider pictures, and a closer one, give the closer one
-SHARPNESS = 1.1  # the network is more cautious than its errors call for
+LOOK_WEIGHTS = (1.1, 0.35)  # on the odds that the wider pictures, and a closer one, give the closer one
+SHARPNESS = 1.05  # the mean of several views is more cautious than its errors call for
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))) + 0.5
 
 
