@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from plume_locator.estimation.gas_map import CHANNELS
 
@@ -16,6 +17,7 @@ CELL_WIDTH = 48  # of the layer that reads each cell by itself
 HEIGHTS, HEIGHT_STEP_M = 11, 0.2  # of the answer's layers
 LEAK = 0.1  # of negative values, so that no unit can die
 Weights = Mapping[str, NDArray[np.float32]]
+_thread_pools = cache(ThreadpoolController)
 
 
 def layer_shapes() -> dict[str, tuple[int, int, int]]:
@@ -73,7 +75,11 @@ def run(weights: Weights, pictures: NDArray[np.float32]) -> tuple[NDArray[np.flo
         out += weights[name][-1]
         return out.reshape(*x.shape[:3], -1)
 
-    return forward(pictures, layer, lambda x: np.maximum(x, LEAK * x), lambda x: x.repeat(2, 1).repeat(2, 2))
+    # On a busy machine, threads that wait for each other make these small products many times slower.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return forward(
+            pictures, layer, lambda x: np.maximum(x, LEAK * x), lambda x: x.repeat(2, 1).repeat(2, 2)
+        )
 
 
 def read_weights(file: Any) -> Weights:

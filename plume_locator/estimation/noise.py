@@ -74,6 +74,8 @@ def steepest_rise(t_s: NDArray, value: NDArray, step_s: float, noise: float, sag
 def _swell(value: NDArray, step_s: float, noise: float) -> float:
     """Weak gas that is met all the time passes for drift, but drift does not nearly double a reading."""
     half = round(SWELL_S / step_s / 2)
-    before = np.maximum(minimum_filter1d(value, 2 * half + 1, origin=half), quantile(value, 0.05))
+    before = np.maximum(
+        minimum_filter1d(value, 2 * half + 1, mode="nearest", origin=half), quantile(value, 0.05)
+    )
     swells = (value - before)[(value > (1 + DAMP_AIR_SHARE) * before) & (before > 10 * noise)]
     return float(swells.max(initial=0.0)) / (2 * noise)
