@@ -1,4 +1,4 @@
-"""Which estimator answers. The learnt one copes with walls and halls; a fitted plume is the more exact."""
+"""Which estimator answers. The learnt one, but a fitted plume is better for a flyer in an open room."""
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from plume_locator.estimation.signal import Signal
 HEIGHTS_M, FLYING_CEILING_M = (-0.1, 2.5), 3.2
 FASTEST_M_S, LONGEST_STEP_S = 1.0, 1.5
 OPEN_SITE_SIZES_M = (4.0, 60.0)
+FLYING_M = 0.1  # a sensor whose height varies by more
 # The plume answers while the network puts this much within its radius, or this near.
 AGREEING_SHARE, AGREEING_M = 0.45, 0.5
 
@@ -30,7 +31,8 @@ def infer(readings: Readings, site: Site, thorough: bool) -> Posterior:
         return fit_plume()
     moving = [signal for signal in signals if signal.kind == "moving"]
     learnt = LearntPosterior(moving, site, shipped_weights(), views=8 if thorough else 2)
-    if not site.is_open or site.scale > 1:
+    flies = any(np.ptp(signal.position_m[:, 2]) > FLYING_M for signal in moving)
+    if not (site.is_open and site.scale <= 1 and flies):
         return learnt
     plume = fit_plume()
     near_m = max(plume.estimate(settled=False).radius95, AGREEING_M)

@@ -21,7 +21,8 @@ FOUND_RADIUS_M = 0.6  # at room scale
 COVERED_SHARE = 0.97
 USED_SHARE = 0.8  # of each sensor's readings
 WORKING_SHARE = 0.75  # of fixed sensors
-TRACE_SIGMAS = 6.5  # too little to report as gas, but clean air does not rise this much
+# Too little to report as gas, but clean air does not rise this sharply, or this far over its background.
+TRACE_SIGMAS, TRACE_FACTOR = 6.5, 1.37
 BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
 
 
@@ -88,7 +89,7 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
         return "no gas was smelt, but too many readings were bad"
     if sensed.whiffs_s:
         return ONCE
-    if any(signal.contrast > TRACE_SIGMAS and signal.kind == "moving" for signal in signals):
+    if _has_trace([signal for signal in signals if signal.kind == "moving"]):
         return FAINT
     for signal in signals:
         if doubt := _doubt_about_level(signal):
@@ -100,6 +101,13 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
     if share < COVERED_SHARE:
         return f"the sensors came near only {100 * share:.0f} % of the site; search longer, or in parts"
     return None
+
+
+def _has_trace(signals: list[Signal]) -> bool:
+    swells = [
+        np.quantile(s.level / (s.background + s.pool), 0.97) for s in signals if s.background > 10 * s.noise
+    ]
+    return any(s.contrast > TRACE_SIGMAS for s in signals) or bool(swells and np.mean(swells) > TRACE_FACTOR)
 
 
 def _doubt_about_level(signal: Signal) -> str | None:
