@@ -20,7 +20,7 @@ from plume_locator.sim.mission import Mission
 from plume_locator.sim.scenario import random_scenario
 from plume_locator.sim.settings import WORLDS, SimSettings
 
-FIRST_SEED = 20_000  # tuning used lower seeds
+FIRST_SEED = 21_000  # tuning used lower seeds
 RAMMING_M_S, SOURCE_TOUCH_M = 0.12, 0.35
 COLUMNS = (
     "Case",

@@ -111,6 +111,8 @@ def _has_trace(signals: list[Signal]) -> bool:
 
 
 def _doubt_about_level(signal: Signal) -> str | None:
+    if signal.kind == "moving" and np.ptp(signal.level) <= 1e-9 * abs(signal.background):
+        return f"sensor {signal.health.sensor} never changed, so it may be stuck; search longer"
     if signal.saturated.mean() > 0.5 and np.ptp(signal.level) > 10 * signal.noise:
         return f"sensor {signal.health.sensor} was saturated most of the time, which may hide gas"
     if signal.pool.max() < max((BUILD_UP_FACTOR - 1) * signal.background, BUILD_UP_SIGMAS * signal.noise):
