@@ -157,6 +157,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--runs", type=int, help="In place of each case's own number.")
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser.add_argument("--faultless", action="store_true", help="Leave out the sensors' mild troubles.")
     arguments = parser.parse_args()
     scenes = sorted(arguments.scenes.glob("*.npz")) if arguments.scenes else []
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
@@ -165,8 +166,11 @@ def main():
             if name == "speed":
                 speed()
                 continue
-            one = partial(run, CASES[name], scenes, arguments.first_seed)
-            print(row(name, list(pool.map(one, range(arguments.runs or CASES[name].runs)))), flush=True)
+            case = CASES[name]
+            if arguments.faultless:
+                case = case._replace(settings=replace(case.settings, troubles=("none",)))
+            one = partial(run, case, scenes, arguments.first_seed)
+            print(row(name, list(pool.map(one, range(arguments.runs or case.runs)))), flush=True)
 
 
 if __name__ == "__main__":
