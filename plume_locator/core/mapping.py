@@ -44,7 +44,7 @@ class SeenMap:
 
 
 def with_loose_things(mapped: FloorPlan, seen: FloorPlan) -> FloorPlan:
-    """Adds the small things that the map lacks: they are in the way, and the gas may come from one.
+    """Adds small things on the map's free floor: they are in the way, and the gas may come from one.
 
     Larger ones may be the map's own walls, seen from a pose that has drifted.
     """
@@ -54,7 +54,7 @@ def with_loose_things(mapped: FloorPlan, seen: FloorPlan) -> FloorPlan:
     pieces, _ = ndimage.label(hits, np.ones((3, 3)))
     sizes = [max(part.stop - part.start for part in box) for box in ndimage.find_objects(pieces)]
     is_loose = np.r_[False, np.multiply(sizes, seen.resolution_m) <= LARGEST_THING_M]
-    is_loose[pieces[by_walls]] = False
+    is_loose[pieces[by_walls | (unknown.T > 0.5)]] = False
     if not is_loose.any():
         return mapped
     return FloorPlan.of(walls | is_loose[pieces], unknown.T > 0.5, seen.resolution_m, seen.origin_m)

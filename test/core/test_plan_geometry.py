@@ -137,6 +137,9 @@ def test_a_map_gains_the_small_things_that_a_lidar_sees_but_not_its_own_walls_mi
     mapped, hits = FloorPlan.of(walls, False, 0.1, (0, 0)), np.zeros((80, 120), bool)
     hits[4:76, 6] = hits[2:5, 60] = True  # a wall seen 0.25 m off, and a bit of another
     assert with_loose_things(mapped, FloorPlan.of(hits, False, 0.05, (0, 0))) is mapped
+    assert (
+        with_loose_things(mapped, FloorPlan.of(hits[:8, 50:70], False, 0.05, (7, 0))) is mapped
+    )  # off the map
     hits[40:44, 80:84] = True
     merged = with_loose_things(mapped, FloorPlan.of(hits, ~hits, 0.05, (0, 0)))
     added_m = centres_m(replace(merged, cells=merged.cells - mapped.resampled(0.05).cells), OCCUPIED)

@@ -101,9 +101,15 @@ def test_in_a_building_the_search_gets_the_map_or_what_the_lidar_has_seen(graph,
         return len(errors_m) > (0.7 if give_map else 0.05) * walls.n and np.quantile(errors_m, 0.99) < 0.15
 
     if give_map:  # it must stay where it is, though its frame jumps
+        lab.wait_until_searching()
+        assert lab.call("pause").success
+        lab.wait_until_stopped()  # a reset loses the last instant's turn, which would swing the whole frame
         graph.publisher(Empty, "commands/reset_odometry").publish(Empty())
+        graph.wait_for(lambda: "reset or jumped" in lab.processes["sampler"].output, "the reset")
+        plans.clear()
+        assert lab.call("resume").success
         graph.wait_for(
-            lambda: len(plans) > 1 and fits(Grid.from_message(plans[-1]).placed(IDENTITY, None)),
+            lambda: plans and fits(Grid.from_message(plans[-1]).placed(IDENTITY, None)),
             "the new map",
         )
     lab.finish()
