@@ -46,11 +46,8 @@ class TourValue:
     ) -> None:
         self._arena, self._robot_m = arena, robot_m
         self.ways = ways = Ways(arena, robot_m, settings.robot_radius_m)
-        strays_m, shrink = (
-            np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1),
-            min(arena.site.scale, 1),
-        )
-        typical_m = np.median(strays_m)
+        typical_m = np.median(np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1))
+        shrink = min(arena.site.scale, 1)
         self._leg_m = float(np.clip(LEG_SHARE * typical_m, shrink * LEG_RANGE_M[0], LEG_RANGE_M[1]))
         self._low_m = np.append(ways.floor.low_m, arena.bounds[0, 2])
         self._units_m = np.array([ways.floor.cell_m, ways.floor.cell_m, 1.0])

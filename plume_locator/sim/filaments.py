@@ -169,20 +169,10 @@ def density(points: NDArray, filaments: NDArray, count: int, kinds: NDArray, con
 
 @compiled
 def follow(
-    paths: NDArray,
-    filaments: NDArray,
-    count: int,
-    first_step: int,
-    weather: NDArray,
-    source: NDArray,
-    kinds: NDArray,
-    wind_m_s: NDArray,
-    swirls: NDArray,
-    constants: NDArray,
-    state: NDArray,
+    paths: NDArray, filaments: NDArray, count: int, first_step: int, weather: NDArray, air: tuple
 ) -> tuple[int, NDArray]:
-    """`advance` and `density` by turns."""
-    densities, air = np.empty(paths.shape[:2]), (source, kinds, wind_m_s, swirls, constants, state)
+    """`advance` and `density` by turns. `air` is the rest of the arguments of `advance`."""
+    densities, (_, kinds, _, _, constants, _) = np.empty(paths.shape[:2]), air
     for row in range(len(paths)):
         count = advance(filaments, count, first_step + row, weather[row : row + 1], *air)
         densities[row] = density(paths[row], filaments, count, kinds, constants)

@@ -85,7 +85,7 @@ class Plume:
         self._t_s += len(paths_m) * self._scenario.air.step_s
         weather, paths = self._draw_weather(len(paths_m)), self._in_cells(paths_m)
         self._count, per_m3 = filaments.follow(
-            paths, self._filaments, self._count, self._step, weather, *self._air
+            paths, self._filaments, self._count, self._step, weather, self._air
         )
         self._step, self._weather = self._step + len(paths), weather[:0]
         return self._scenario.release_ppm_m3_s * self._release_s * per_m3, self._gusted(paths[:, -1], weather)
