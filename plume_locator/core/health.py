@@ -22,6 +22,7 @@ class SensorHealth:
     state: SensorState = "ok"  # at the end of its readings
     used_share: float = 1.0  # of its readings
     failed_at_s: float | None = None  # counted from the first reading of any sensor
+    robot: int = 0
 
     @property
     def is_working(self) -> bool:

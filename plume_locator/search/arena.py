@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
 from plume_locator.core.site import Site
+from plume_locator.search.teammates import Teammates
 
 WALL_GAP_M = 0.3
 FLOOR_GAP_M = 0.15  # for a flyer, also from the ceiling
@@ -24,6 +25,7 @@ class Arena:
         gap_m = np.minimum([WALL_GAP_M, WALL_GAP_M, FLOOR_GAP_M * self.flying], size_m * MAX_GAP_SHARES)
         #: The box that waypoints stay in.
         self.low_m, self.high_m = self.bounds[0] + gap_m, self.bounds[1] - gap_m
+        self.teammates = Teammates()
         self._avoided: deque[tuple[float, ...]] = deque(maxlen=MAX_AVOIDED)
 
     def avoid(self, point_m: ArrayLike, radius_m: float) -> None:

@@ -60,6 +60,7 @@ class TourValue:
         looks_m[shifted, :2] = stops_m[shifted]
         turn_s_rad = heading[:2].any() * (0.3 if arena.flying else 1) / TURN_RAD_S
         pace = settings.speed_m_s, turn_s_rad, SETTLING_S_M * self._leg_m
+        self._shares = arena.teammates.share(posterior.sources_m)
         self._grids = [
             self._grids_for(look._replace(reach_m=shrink * look.reach_m), posterior, looks_m, pace)
             for look in LOOKS
@@ -73,9 +74,12 @@ class TourValue:
         cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if self._arena.flying else np.inf])
         shape = ((self._arena.bounds[1] - self._low_m) // cells_m + 2).astype(int)
         promise, staleness = np.zeros((2, *shape), np.float32)
-        _spread(promise, (looks_m - self._low_m) / cells_m, np.full(len(looks_m), look.worth), 2.0)
+        _spread(promise, (looks_m - self._low_m) / cells_m, look.worth * self._shares, 2.0)
+        claimed_m, claimed_s = self._arena.teammates.claimed()
+        _spread(staleness, (claimed_m - self._low_m) / cells_m, claimed_s / look.stale_s, 2 * STALE_REACH)
+        robots = [signal.health.robot for signal in posterior.signals]
         for signal in posterior.signals:
-            dwells = np.minimum(signal.duration_s / look.stale_s, 1) / len(posterior.signals)
+            dwells = np.minimum(signal.duration_s / look.stale_s, 1) / robots.count(signal.health.robot)
             _spread(staleness, (signal.position_m - self._low_m) / cells_m, dwells, 2 * STALE_REACH)
         constants = np.array([self.ways.floor.cell_m, look.reach_m, cells_m[2], look.stale_s, *pace])
         return promise, staleness, constants

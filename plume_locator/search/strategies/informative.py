@@ -27,7 +27,7 @@ FIRST_LEG_M, FIRST_LEG_TRIES = 1.5, 16
 class Informative(Strategy):
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         super().__init__(arena, history, settings)
-        self._stopping = Stopping(arena.flying, settings.time_budget_s)
+        self._stopping = arena.teammates.shared(Stopping(arena.flying, settings.time_budget_s))
         self._tour_m: NDArray[np.float64] | None = None
         self._previous_m: NDArray[np.float64] | None = None
 
@@ -37,7 +37,7 @@ class Informative(Strategy):
         self._previous_m = robot_m
         if posterior is None:
             return self._first_leg(robot_m)
-        if self._stopping.is_sure(posterior, self.history.elapsed_s):
+        if self.arena.teammates.has_news() and self._stopping.is_sure(posterior, self.history.elapsed_s):
             return None
         self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
         # A fitted plume can say what a leg would read, which plans better, but it knows nothing of walls.
