@@ -16,6 +16,7 @@ class SearchSettings(Settings):
     time_budget_s: float = setting(
         600.0, "Reading time within which the search settles on a status.", unit="s", low=10, high=1e6
     )
+    find_all: bool = setting(False, "Go on after the first leak, until the whole site is cleared.")
     speed_m_s: float = setting(0.3, "Travel speed that plans assume.", unit="m/s", low=0.01, high=20)
     robot_radius_m: float = setting(
         0.18, "Of the body that must fit through the floor plan.", unit="m", low=0.05, high=1

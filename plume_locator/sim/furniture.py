@@ -112,19 +112,22 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
     """Cabinets, tables on thin legs and round bins, at random places. They may touch and form dead ends."""
     rng = scenario.random("furniture")
     low_m, high_m = np.array(scenario.bounds)[:, :2]
-    scene, (source_x, source_y, _) = scenario.scene, scenario.source_m
+    scene = scenario.scene
     outlines_m = (
         plan_edges(scene.plan) if scene else [box((low_m + high_m) / 2, high_m - low_m + 2 * WALL_GAP_M)]
     )
     # A leak on a wall or on furniture has no stand of its own.
-    stands_free = math.hypot(*Room(outlines_m, []).nearest((source_x, source_y))) > _STAND_GAP_M
-    stands_free &= scene is None or bool(scene.is_free(np.array([source_x, source_y, 0.15])))
-    cylinders_m = [(source_x, source_y, SOURCE_RADIUS_M)] * (scenario.settings.solid_source and stands_free)
+    cylinders_m = [
+        (x, y, SOURCE_RADIUS_M)
+        for x, y, _ in scenario.leaks_m * scenario.settings.solid_source
+        if math.hypot(*Room(outlines_m, []).nearest((x, y))) > _STAND_GAP_M
+        and (scene is None or scene.is_free(np.array([x, y, 0.15])))
+    ]
     for _ in range(100 * pieces):  # a small room may not hold them all
         x, y = low_m + rng.random(2) * (high_m - low_m)
         size_m, kind = (rng.uniform(0.6, 2.0), rng.uniform(0.4, 0.9)), rng.choice(["cabinet", "table", "bin"])
         reach_m = size_m[1] / 2 if kind == "bin" else math.hypot(*size_m) / 2
-        nearest_m = min(math.dist((x, y), place_m[:2]) for place_m in (scenario.start_m, scenario.source_m))
+        nearest_m = min(math.dist((x, y), place_m[:2]) for place_m in (scenario.start_m, *scenario.leaks_m))
         if pieces == 0:
             break
         if scene:  # which has its large furniture; these must leave a way past

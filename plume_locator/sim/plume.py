@@ -1,10 +1,11 @@
 """A 3D filament plume in gusty, eddying air.
 
-The source sheds small Gaussian puffs. Each rides the scene's wind, the eddies round it and a velocity of its
+Each leak sheds small Gaussian puffs. Each rides the scene's wind, the eddies round it and a velocity of its
 own, and grows with age, so a sensor meets gas in bursts. Whatever is solid stops them.
 """
 
 import math
+from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
@@ -23,6 +24,16 @@ PULSE_PERIOD_S = 30.0
 _WEATHER_STEPS = 600  # drawn at a time
 
 
+@dataclass
+class _Gas:
+    """One leak's."""
+
+    ppm_m3: float  # in each filament
+    air: tuple  # as `filaments.follow` takes it
+    table: NDArray[np.float64]
+    count: int = 0
+
+
 class Plume:
     """It has been running for `air.running_s` when it starts."""
 
@@ -30,7 +41,6 @@ class Plume:
         self._scenario, air, self._stops_s = scenario, scenario.air, stops_s
         self._scene = scene = scenario.scene or _open_room(scenario)
         self._kinds = _kinds_of(scene)
-        source = self._in_cells(scenario.source_m)
         self._rng = scenario.random("plume")
         dice = self._rng.integers(2**63, size=1, dtype=np.uint64)
         swirls = np.roll(_swirl_table(), self._rng.integers(filaments.SWIRL_CELLS, size=3), (0, 1, 2))
@@ -50,16 +60,22 @@ class Plume:
             step_s=air.step_s,
             releases=max(air.step_s // filaments.RELEASE_S, 1.0),
         )
-        self._release_s = air.step_s / physics.releases
+        release_s = air.step_s / physics.releases
         self._constants = np.array(physics)
-        self._air = source, self._kinds, scene.wind_m_s, swirls, self._constants, dice
         # Wind direction, wind speed and the eddy at the source wander as unit Ornstein-Uhlenbeck processes.
         self._memory = np.exp(
             -air.step_s / np.array([air.meander_time_s, air.meander_time_s / 2, *[air.eddy_time_s] * 3])
         )
         self._wander = self._rng.standard_normal(5)
         kept_s = air.thinned_after_s * (2 + math.log(air.longest_life_s / air.thinned_after_s))
-        self._filaments, self._count = np.zeros((round(kept_s / self._release_s), filaments.COLUMNS)), 0
+        self._gases = [
+            _Gas(
+                leak.strength * scenario.release_ppm_m3_s * release_s,
+                (self._in_cells(leak.position_m), self._kinds, scene.wind_m_s, swirls, self._constants, dice),
+                np.zeros((round(kept_s / release_s), filaments.COLUMNS)),
+            )
+            for leak in scenario.leaks
+        ]
         self._t_s, self._step = 0.0, -round(air.running_s / air.step_s)
         self._weather = self._draw_weather(-self._step)
         self._take_steps(-self._step)
@@ -77,18 +93,21 @@ class Plume:
 
     def ppm_at(self, points_m: ArrayLike) -> NDArray[np.float64]:
         points = self._in_cells(points_m).reshape(-1, 3)
-        per_m3 = filaments.density(points, self._filaments, self._count, self._kinds, self._constants)
-        return self._scenario.release_ppm_m3_s * self._release_s * per_m3
+        ppm = np.zeros(len(points))
+        for gas in self._gases:
+            ppm += gas.ppm_m3 * filaments.density(points, gas.table, gas.count, self._kinds, self._constants)
+        return ppm
 
     def ppm_along(self, paths_m: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Takes a step for each row of [step, sensor, axis]. Gives the gas, and the last sensor's wind."""
         self._t_s += len(paths_m) * self._scenario.air.step_s
         weather, paths = self._draw_weather(len(paths_m)), self._in_cells(paths_m)
-        self._count, per_m3 = filaments.follow(
-            paths, self._filaments, self._count, self._step, weather, self._air
-        )
+        ppm = np.zeros(paths.shape[:2])
+        for gas in self._gases:
+            gas.count, per_m3 = filaments.follow(paths, gas.table, gas.count, self._step, weather, gas.air)
+            ppm += gas.ppm_m3 * per_m3
         self._step, self._weather = self._step + len(paths), weather[:0]
-        return self._scenario.release_ppm_m3_s * self._release_s * per_m3, self._gusted(paths[:, -1], weather)
+        return ppm, self._gusted(paths[:, -1], weather)
 
     def _gusted(self, points: NDArray, weather: NDArray) -> NDArray[np.float64]:
         x, y, z = points.astype(int).clip(0, np.subtract(self._kinds.shape, 1)).T
@@ -100,7 +119,8 @@ class Plume:
 
     def _take_steps(self, steps: int) -> None:
         weather, self._weather = self._weather[:steps], self._weather[steps:]
-        self._count = filaments.advance(self._filaments, self._count, self._step, weather, *self._air)
+        for gas in self._gases:
+            gas.count = filaments.advance(gas.table, gas.count, self._step, weather, *gas.air)
         self._step += steps
         self._gust = weather[-1]
 
@@ -124,8 +144,8 @@ def _open_room(scenario: Scenario) -> Scene:
     air, (low_m, high_m) = scenario.air, np.array(scenario.bounds)
     margin_m = np.array([1, 1, 0]) * (SOURCE_MARGIN_M + OPEN_CELL_M) * (air.speed_m_s > 0)
     low_m, high_m = (
-        np.minimum(low_m, scenario.source_m) - margin_m,
-        np.maximum(high_m, scenario.source_m) + margin_m,
+        np.min([low_m, *scenario.leaks_m], axis=0) - margin_m,
+        np.max([high_m, *scenario.leaks_m], axis=0) + margin_m,
     )
     outlet = np.full(np.ceil((high_m - low_m) / OPEN_CELL_M).astype(int), air.speed_m_s > 0)
     outlet[1:-1, 1:-1] = False

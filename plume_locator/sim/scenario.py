@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ MAST_HEIGHTS_M = (0.3, 0.9)
 HALL_SIZE_M = (40.0, 30.0)
 SOURCE_WALL_GAP_M = 1.0
 START_WALL_GAP_M = 0.5
+LEAK_GAP_M, LEAK_START_GAP_M = 3.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Air:
     step_s: float = 0.1
 
 
+class Leak(NamedTuple):
+    position_m: Point
+    strength: float = 1.0  # of the first leak's
+
+
 @dataclass(frozen=True)
 class Scenario:
     seed: int
@@ -61,6 +68,15 @@ class Scenario:
     rate_hz: float
     scene: Scene | None = None  # None: an open room
     lag_factor: float = 1.0  # of the sensors' time constants
+    further_leaks: tuple[Leak, ...] = ()
+
+    @property
+    def leaks(self) -> tuple[Leak, ...]:
+        return Leak(self.source_m), *self.further_leaks
+
+    @property
+    def leaks_m(self) -> list[Point]:
+        return [leak.position_m for leak in self.leaks]
 
     @property
     def given_plan(self) -> FloorPlan | None:
@@ -81,7 +97,32 @@ def random_scenario(seed: int, settings: SimSettings | None = None, scene: Scene
     rng = np.random.default_rng(seed)
     scenario = _in_open_room(seed, settings, rng)
     scene = scene or _named_scene(settings, scenario.random("building"))
-    return scenario if scene is None else _moved_into(scene, scenario, rng)
+    scenario = scenario if scene is None else _moved_into(scene, scenario, rng)
+    for _ in range(settings.leaks - 1):
+        strengths = [leak.strength for leak in scenario.leaks]
+        scenario = with_leak(
+            scenario, log_uniform(rng, max(strengths) / 2, min(strengths) * 2), LEAK_GAP_M, rng
+        )
+    return scenario
+
+
+def with_leak(scenario: Scenario, strength: float, gap_m: float, rng: np.random.Generator) -> Scenario:
+    """One more, at least `gap_m` from the others where there is room."""
+    height_m, (low_m, high_m) = _leak_height_m(scenario.settings, rng), np.array(scenario.bounds)[:, :2]
+    if scenario.scene:
+        places_m = places_in(scenario.scene).leaks_m(height_m, rng)
+    else:
+        flat_m = rng.uniform(low_m + SOURCE_WALL_GAP_M, high_m - SOURCE_WALL_GAP_M, (200, 2))
+        places_m = np.column_stack([flat_m, np.full(len(flat_m), height_m)])
+    taken_m = np.array([scenario.start_m, *scenario.leaks_m])[:, :2]
+    gaps_m = [LEAK_START_GAP_M] + [gap_m] * len(scenario.leaks)
+    room = (np.linalg.norm(places_m[:, None, :2] - taken_m, axis=2) / gaps_m).min(axis=1).clip(max=1)
+    leak = Leak(as_point(places_m[np.argmax(room)]), float(strength))
+    return replace(scenario, further_leaks=(*scenario.further_leaks, leak))
+
+
+def _leak_height_m(settings: SimSettings, rng: np.random.Generator) -> float:
+    return rng.uniform(0.2, 1.8 if settings.platform == "flying" else 1.0)
 
 
 # Benchmarks run many seeds on one file.
@@ -137,7 +178,7 @@ def _in_open_room(seed: int, settings: SimSettings, rng: np.random.Generator) ->
         seed=seed,
         settings=settings,
         bounds=((0.0, 0.0, 0.0), as_point([*size_m, ROOM_HEIGHT_M])),
-        source_m=as_point([*source_m, rng.uniform(0.2, 1.8 if flying else 1.0)]),
+        source_m=as_point([*source_m, _leak_height_m(settings, rng)]),
         release_ppm_m3_s=0.0 if settings.world == "clean_air" else log_uniform(rng, 0.1, 3.0),
         air=air,
         start_m=as_point([*start_m, 1.0 if flying else 0.0]),

@@ -29,6 +29,7 @@ class SimSettings(Settings):
     map: str = setting("", "In place of `site`: a Nav2 map's .yaml file. The seed draws its draught.")
     give_map: bool = setting(True, "In a building, the robot has the floor plan and localises itself on it.")
     world: str = setting("normal", "The others each break an assumption of the search.", choices=WORLDS)
+    leaks: int = setting(1, "They lie 3 m or more apart, and within 2x in strength.", low=1, high=4)
     troubles: tuple[str, ...] = setting(
         ("mild",),
         "What goes wrong with the sensors and the air. `mild` draws a few weak troubles from the seed.",
