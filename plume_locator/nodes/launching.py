@@ -59,6 +59,7 @@ def common_arguments() -> list[DeclareLaunchArgument]:
         ),
         optional_argument("namespace", "For all nodes and topics."),
         optional_argument("autostart", "true: start a search without waiting to be asked."),
+        optional_argument("strategy", "How waypoints are chosen: a name, or my_module:MyClass."),
         DeclareLaunchArgument("rviz", default_value="false", description="Show the search in RViz."),
         *(optional_argument(name, f"Your name for {topic}.") for name, topic in TOPICS.items()),
     ]
@@ -99,7 +100,7 @@ def node_options(context: LaunchContext) -> dict[str, Any]:
 
 def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
     options = node_options(context)
-    parameters.get("locator", {}).update(given(context, "autostart"))
+    parameters.get("locator", {}).update(given(context, "autostart", "strategy"))
     actions = [_watched_node(name, values, options) for name, values in parameters.items()]
     if "simulator" in parameters:
         simulator = actions.pop(list(parameters).index("simulator"))

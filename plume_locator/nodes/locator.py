@@ -29,6 +29,7 @@ from plume_locator.recording.messages import placed_readings, placed_wind, xyz
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import MAX_SENSORS
 from plume_locator.search.settings import SearchSettings
+from plume_locator.search.strategies.lookup import strategy_class
 
 _STATUS_PERIOD_S = 0.5
 _SAMPLES_QUEUE = 5000  # a replay may run far ahead of us
@@ -85,6 +86,7 @@ class LocatorNode(ManagedNode):
                 )
             return observer
         self._heard_samples = lambda: None  # the status says so
+        strategy_class(search_settings.strategy)  # a plug-in that does not load is refused before any start
         mission = self._bounds and MissionHeader(
             self._bounds,
             None if settings.flying else heights_m,

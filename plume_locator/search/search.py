@@ -21,18 +21,8 @@ from plume_locator.core.trace import Step
 from plume_locator.search.arena import Arena
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.base import Strategy
-from plume_locator.search.strategies.informative import Informative
-from plume_locator.search.strategies.paper import Paper
-from plume_locator.search.strategies.raster import Raster
-from plume_locator.search.strategies.surge_cast import SurgeCast
+from plume_locator.search.strategies.lookup import strategy_class
 
-STRATEGY_CLASSES: dict[str, type[Strategy]] = {
-    "informative": Informative,
-    "posterior": Informative,
-    "paper": Paper,
-    "raster": Raster,
-    "surge_cast": SurgeCast,
-}
 MAX_SENSORS = 64
 MAX_STEPS_KEPT = 2000
 # A leg is begun only if it would end within the budget even at a slower pace, with time to turn.
@@ -44,7 +34,7 @@ class Search:
     """A search for one gas source. Not thread-safe.
 
     `bounds` are two opposite corners, in m. `sensor_heights` is None for a platform that reaches any height.
-    `strategy` is a name or a `Strategy` subclass. Further keywords are the fields of `SearchSettings`.
+    `strategy` is a name, `module:Class` or a `Strategy` subclass. Further keywords are `SearchSettings`'.
     """
 
     def __init__(
@@ -64,8 +54,8 @@ class Search:
         #: The latest planning steps.
         self.steps: deque[Step] = deque(maxlen=MAX_STEPS_KEPT)
         self._history = History()
-        strategy_class = strategy if isinstance(strategy, type) else STRATEGY_CLASSES[strategy]
-        self._strategy = strategy_class(self.arena, self._history, self.settings)
+        chosen = strategy if isinstance(strategy, type) else strategy_class(strategy)
+        self._strategy = chosen(self.arena, self._history, self.settings)
         self._result: Estimate | None = None
 
     @property
