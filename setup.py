@@ -14,6 +14,7 @@ SEGMENTATION = [
     "pypcd4>=1.1",
     "laspy[lazrs]>=2.5",
 ]
+CLUSTER = ["distributed>=2024.1"]
 
 setup(
     name=PACKAGE,
@@ -34,6 +35,7 @@ setup(
         "numba>=0.59",
         "coverage>=7.6.1",  # Numba does not import beside an older one, which colcon brings
         "scikit-learn>=1.4",
+        "joblib>=1.4",
         "threadpoolctl>=3.1",
         "pandas>=2.1",
         "python-dateutil>=2.8",
@@ -47,7 +49,8 @@ setup(
         "pillow>=10",
     ],
     extras_require={
-        "all": SEGMENTATION,
+        "all": SEGMENTATION + CLUSTER,
+        "cluster": CLUSTER,
         # Community builds for laptops and CI. A robot uses its own ROS install.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
         "test": ["pytest", "pytest-timeout", "hypothesis", "scikit-fuzzy", "playwright>=1.40"],

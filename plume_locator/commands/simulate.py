@@ -40,10 +40,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     from plume_locator.search.search import Search
+    from plume_locator.search.strategies.lookup import strategy_class
     from plume_locator.sim.mission import run_mission
     from plume_locator.sim.scenario import random_scenario
 
-    if settings.strategy == "surge_cast":
+    if strategy_class(settings.strategy).needs_wind:
         vars(arguments).setdefault("anemometer", True)
     scenario = random_scenario(settings.seed, from_flags(arguments, SimSettings))
     search = Search(scenario.bounds, scenario.sensor_heights_m, **asdict(settings))
@@ -58,11 +59,12 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
 
 
 def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
+    from plume_locator.search.strategies.lookup import strategy_class
     from plume_locator.sim.survey import Survey
 
-    if settings.strategy == "surge_cast":
+    if strategy_class(settings.strategy).needs_wind:
         raise InputError(
-            "surge_cast cannot run on a survey, which has no gusts to follow; pick another strategy"
+            f"{settings.strategy} cannot run on a survey, which has no gusts to follow; pick another strategy"
         )
     if "scene" in arguments or "map" in arguments:
         raise InputError("a survey takes the place of the simulated world; leave out --scene and --map")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from plume_common.errors import InputError
 from plume_common.settings import Settings, setting
 
+SITES = ("room", "hall", "building")
 WORLDS = ("normal", "clean_air", "still_air", "turning_wind", "pulsed", "saturating", "outside")
 OPEN_ROOM_WORLDS = ("turning_wind", "outside")
 TROUBLES = (
@@ -23,7 +24,7 @@ class SimSettings(Settings):
     site: str = setting(
         "room",
         "An open room, an open hall of 40 x 30 m, or a building of several rooms with its own draught.",
-        choices=("room", "hall", "building"),
+        choices=SITES,
     )
     scene: str = setting("", "In place of `site`: an .npz building, or a preprocessed GADEN scenario.")
     map: str = setting("", "In place of `site`: a Nav2 map's .yaml file. The seed draws its draught.")

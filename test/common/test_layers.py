@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 ROS = r"rclpy|plume_interfaces|\w+_msgs|\w+_srvs"
 
-FOLDERS = "core board placing estimation search motion recording mission sim nodes commands".split()  # noqa: SIM905
+FOLDERS = "core board placing estimation search motion recording mission sim bench nodes commands".split()  # noqa: SIM905
 
 
 def imports(path):

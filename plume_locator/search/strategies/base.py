@@ -16,6 +16,9 @@ from swarm_fcm import PointSet, density_centres, random_centres
 class Strategy(ABC):
     """Chooses waypoints. `Search` enforces the bounds and the time budget."""
 
+    #: If so, `simulate` and `bench` give it an anemometer.
+    needs_wind = False
+
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         self.arena = arena
         self.history = history

@@ -19,6 +19,8 @@ IN_GAS_SHARE = 0.1  # of the strongest gas so far
 
 
 class SurgeCast(Climbing):
+    needs_wind = True
+
     def route(self) -> Iterator[NDArray[np.float64]]:
         yield from self.discover()
         for _ in range(RETURNS_BEFORE_STOPPING):
