@@ -1,11 +1,15 @@
-"""How often the automatic count is right, and how often each seeding leads to the best objective."""
+"""How well the automatic count, the automatic fuzziness, a grid search and each seeding do."""
 
 import time
+import warnings
 
 import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn import datasets
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
 
 from swarm_fcm import SEEDINGS, FuzzyCMeans, PointSet, best_fit, sweep
@@ -52,6 +56,41 @@ def report_counts():
     print(f"\nRight on {right} of {len(cases)} generated sets; Xie-Beni on {by_index}.\n")
 
 
+def wide_blobs(seed):
+    """600 points in 3 to 10 overlapping clusters, with 20 to 500 features."""
+    rng = np.random.default_rng(seed)
+    count, features = rng.integers(3, 11), rng.choice([20, 50, 100, 200, 500])
+    centres = rng.normal(size=(count, features))
+    classes = rng.integers(count, size=600)
+    return (centres * rng.uniform(5, 9) / pdist(centres).min())[classes] + rng.normal(
+        size=(600, features)
+    ), classes
+
+
+def report_fuzziness():
+    models = {"default": FuzzyCMeans(), "m = 2": FuzzyCMeans(m=2), "k-means": KMeans()}
+    tables = {
+        "digits": [datasets.load_digits(return_X_y=True)] * 10,
+        "wide": list(map(wide_blobs, SEEDS[:40])),
+    }
+    for table, cases in tables.items():
+        for name, model in models.items():
+            agreements = [
+                adjusted_rand_score(
+                    classes,
+                    model.set_params(n_clusters=classes.max() + 1, random_state=seed).fit_predict(points),
+                )
+                for seed, (points, classes) in enumerate(cases)
+            ]
+            print(f"{table}, {name}: adjusted Rand index {np.mean(agreements):.2f}")
+
+
+def report_grid_search():
+    search = GridSearchCV(FuzzyCMeans(random_state=0), {"n_clusters": range(2, 11)}, cv=3)
+    right = sum(search.fit(points).best_params_["n_clusters"] == count for points, count in map(blobs, SEEDS))
+    print(f"A grid search finds the count on {right} of {len(SEEDS)} generated sets.\n")
+
+
 def report_seedings():
     costs, seconds = np.empty((2, len(SEEDS), len(SEEDINGS)))
     for row, seed in enumerate(SEEDS):
@@ -68,5 +107,8 @@ def report_seedings():
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ConvergenceWarning)
     report_counts()
+    report_fuzziness()
+    report_grid_search()
     report_seedings()

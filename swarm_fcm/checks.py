@@ -18,8 +18,8 @@ def whole_number(name: str, value: object, low: int) -> int:
     return int(value)
 
 
-def number_above(name: str, value: float, low: float) -> float:
-    if not isinstance(value, numbers.Real) or not low < value < math.inf:
+def number_above(name: str, value: object, low: float) -> float:
+    if not isinstance(value, numbers.Real) or not low < float(value) < math.inf:
         raise InputError(f"{name} is {value!r}; set it to a number above {low:g}")
     return float(value)
 

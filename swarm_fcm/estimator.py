@@ -1,19 +1,23 @@
 """Fuzzy c-means as a scikit-learn estimator."""
 
+import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, validation
 
 from plume_common.errors import InputError
-from swarm_fcm.checks import whole_number
+from swarm_fcm.checks import number_above, whole_number
 from swarm_fcm.cmeans import Fit, PointSet
+from swarm_fcm.fuzziness import choose_fuzziness, has_collapsed
 from swarm_fcm.indices import Validity, validity
 from swarm_fcm.seeding import best_fit
-from swarm_fcm.selection import choose_count
+from swarm_fcm.selection import choose_count, held_out_score
 
 _MERGED_ROWS = 2048  # up to here, sorting is cheap, and makes the seeding blind to the order of the rows
 # A method of the estimator until scikit-learn 1.6.
@@ -27,9 +31,9 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     ----------
     n_clusters : int or "auto"
         With "auto", the best count from 2 to `max_clusters`.
-    m : float
-        The fuzziness, above 1. Near 1 this is k-means. If centres coincide, as they tend to with many
-        features, lower it.
+    m : float or "auto"
+        The fuzziness, above 1. Near 1 this is k-means. "auto" is 2, or less if centres would then fall
+        together, as they tend to with many features. If they do, `fit` gives a `ConvergenceWarning`.
     max_iter : int
     tol : float
         Stop when no centre moves by this share of the data's spread. With 0, run all `max_iter` iterations.
@@ -47,6 +51,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     cluster_centers_ : array of shape (n_clusters_, n_features)
     labels_ : array of shape (n_samples,)
     n_clusters_ : int
+    m_ : float
+        The fuzziness that was used.
     objective_ : float
         J, the sum of u^m d^2 over samples and clusters.
     n_iter_ : int
@@ -58,7 +64,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self,
         n_clusters: int | str = 8,
         *,
-        m: float = 2.0,
+        m: float | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
         init: str | ArrayLike = "k-means++",
@@ -80,8 +86,17 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> "FuzzyCMeans":
         """Cluster X (n_samples, n_features). A weight of 2 counts as the sample given twice."""
         data = PointSet(self._checked(X, reset=True), sample_weight)
-        init = self.init
-        fit = self._seed_and_fit(data, init) if isinstance(init, str) else self._fit_from(data, init)
+        fit_at = partial(self._seed_and_fit if isinstance(self.init, str) else self._fit_from_init, data)
+        if self.m == "auto":
+            self.m_, fit = choose_fuzziness(data, fit_at)
+        else:
+            self.m_ = number_above("m", self.m, 1)
+            fit = fit_at(self.m_)
+        if has_collapsed(data, fit.centres):
+            cure = "ask for fewer clusters" if self.m == "auto" else 'lower m, or leave it at "auto"'
+            message = f"centres fell together at m={self.m_:g}, so some clusters mean nothing; {cure}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._fitted_mean = data.mean
         self.cluster_centers_ = fit.centres
         self.labels_ = data.labels(fit.centres)
         self.n_clusters_ = self._n_features_out = len(fit.centres)
@@ -95,7 +110,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The memberships (n_samples, n_clusters_). Each row sums to one."""
-        return self._new_points(X).memberships(self.cluster_centers_, self.m)
+        return self._new_points(X).memberships(self.cluster_centers_, self.m_)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The distances (n_samples, n_clusters_) from the centres, as in `KMeans`."""
@@ -103,12 +118,12 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         return cdist(points, self.cluster_centers_).astype(points.dtype, copy=False)
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the objective on X, so that higher is better."""
-        return -float(self._new_points(X, sample_weight).objective(self.cluster_centers_, self.m))
+        """How distinct the clusters are on X; higher is better. Unlike J, it compares any m and count."""
+        return held_out_score(self._new_points(X, sample_weight), self.cluster_centers_, self._fitted_mean)
 
     def validity(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Validity:
         """The validity indices of the fitted centres on X."""
-        return validity(self._new_points(X, sample_weight), self.cluster_centers_, self.m)
+        return validity(self._new_points(X, sample_weight), self.cluster_centers_, self.m_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -123,7 +138,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     def _new_points(self, X: ArrayLike, weights: ArrayLike | None = None) -> PointSet:
         return PointSet(self._checked(X), weights, reach=self.cluster_centers_)
 
-    def _seed_and_fit(self, data: PointSet, init: str) -> Fit:
+    def _seed_and_fit(self, data: PointSet, m: float) -> Fit:
+        init = str(self.init)
         source = data.merged() if len(data) <= _MERGED_ROWS else data
         rng = self.random_state
         if not isinstance(rng, np.random.Generator):
@@ -136,13 +152,14 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         }
         if self.n_clusters == "auto":
             counts = range(2, whole_number("max_clusters", self.max_clusters, 2) + 1)
-            return choose_count(source, counts, self.m, rng, init=init, **options).fit
+            return choose_count(source, counts, m, rng, init=init, **options).fit
         count = whole_number("n_clusters", self.n_clusters, 1)
         if count > len(data):
             raise InputError(f"n_clusters is {count} but n_samples={len(data)}; ask for fewer clusters")
-        return best_fit(source, count, self.m, init, rng, **options)
+        return best_fit(source, count, m, init, rng, **options)
 
-    def _fit_from(self, data: PointSet, centres: ArrayLike) -> Fit:
+    def _fit_from_init(self, data: PointSet, m: float) -> Fit:
+        centres = self.init
         if self.n_clusters != "auto" and np.shape(centres)[:1] != (self.n_clusters,):
             raise InputError(f"init has shape {np.shape(centres)}; pass n_clusters={self.n_clusters} rows")
-        return data.fit(centres, self.m, self.max_iter, self.tol)
+        return data.fit(centres, m, self.max_iter, self.tol)

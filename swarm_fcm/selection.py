@@ -74,11 +74,20 @@ def choose_count(
     # A cluster for nearly every point always looks distinct.
     counts = counts[:1] + [count for count in counts[1:] if 2 * count <= _sample_size(sample)]
     fits = [best_fit(sample, count, m, init, rng, n_init=starts, **options).centres for count in counts]
-    # In under two dimensions, merely slicing the points finer raises the score. Take that gain out.
-    slopes = [max(0.0, 2 / _dimensions_within(sample, centres) - 1) for centres in fits]
+    slopes = [_slicing_slope(sample, centres) for centres in fits]
     free_gains = np.exp(np.cumsum(slopes * np.diff(np.log(counts), prepend=0)))
-    chosen = fits[np.argmax([_distinctness(sample, centres) for centres in fits] / free_gains)]
-    return _trial(data, data.fit(chosen, m, max_iter, tol), m, began)
+    scores = [
+        _distinctness(sample, centres, sample.spread) * (_sample_size(sample) - len(centres))
+        for centres in fits
+    ]
+    return _trial(data, data.fit(fits[np.argmax(scores / free_gains)], m, max_iter, tol), m, began)
+
+
+def held_out_score(data: PointSet, centres: np.ndarray, fitted_mean: np.ndarray) -> float:
+    """The measure of `choose_count`, for any points. `fitted_mean` is that of the points that were fitted."""
+    # A fold may hold one cluster only, so its own mean is no baseline.
+    spread = math.hypot(data.spread, *(data.mean - fitted_mean))
+    return _distinctness(data, centres, spread) / len(centres) ** _slicing_slope(data, centres)
 
 
 def _trial(data: PointSet, fit: Fit, m: float, began: float) -> Trial:
@@ -91,18 +100,22 @@ def _sample_size(data: PointSet) -> float:
     return float(max(np.count_nonzero(data.weights), data.weights.sum()))
 
 
-def _distinctness(data: PointSet, centres: np.ndarray) -> float:
-    """Calinski and Harabasz's variance ratio, times the square of the silhouette taken from the centres.
+def _distinctness(data: PointSet, centres: np.ndarray, spread: float) -> float:
+    """Calinski and Harabasz's variance ratio per point, times the squared silhouette taken from the centres.
 
     Alone, the first splits elongated clusters and the second merges neighbouring ones.
     """
-    if not 0 < least_squared_gap(centres) < math.inf or data.spread == 0:
+    if not 0 < least_squared_gap(centres) < math.inf or spread == 0:
         return 0.0
-    own, next_best = np.sort([data.nearest(centre[None])[1] / data.spread for centre in centres], axis=0)[:2]
+    own, next_best = np.sort([data.nearest(centre[None])[1] / spread for centre in centres], axis=0)[:2]
     within = max(np.average(own**2, weights=data.weights), 1e-12)
     silhouette = 1 - np.average(own / np.maximum(next_best, 1e-30), weights=data.weights)
-    count = len(centres)
-    return float((1 - within) / within * (_sample_size(data) - count) / (count - 1) * silhouette**2)
+    return float((1 - within) / within / (len(centres) - 1) * silhouette**2)
+
+
+def _slicing_slope(data: PointSet, centres: np.ndarray) -> float:
+    """In under two dimensions, merely slicing points finer raises the score by this power of the count."""
+    return max(0.0, 2 / _dimensions_within(data, centres) - 1)
 
 
 def _dimensions_within(data: PointSet, centres: np.ndarray) -> float:

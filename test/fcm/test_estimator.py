@@ -1,5 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from plume_common.errors import InputError
@@ -16,8 +20,48 @@ def test_a_fit_describes_the_clusters(blobs, corner_error):
     assert corner_error(model.cluster_centers_) < 0.2
     np.testing.assert_array_equal(model.predict_proba(blobs).argmax(axis=1), model.labels_)
     np.testing.assert_array_equal(model.transform(blobs).argmin(axis=1), model.labels_)
-    assert model.score(blobs) == pytest.approx(-model.objective_)
+    assert model.validity(blobs).compactness * len(blobs) == pytest.approx(model.objective_)
     assert model.validity(blobs).partition_coefficient > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_default_fuzziness_keeps_centres_apart_in_many_features():
+    digits, classes = load_digits(return_X_y=True)
+    model = FuzzyCMeans(10, random_state=0).fit(digits)
+    assert model.m_ < 2
+    assert np.bincount(model.labels_, minlength=10).min() > 50
+    assert model.predict_proba(digits).max(axis=1).mean() > 0.6
+    assert adjusted_rand_score(classes, model.labels_) > 0.55
+    with pytest.warns(ConvergenceWarning, match="fell together at m=2"):
+        FuzzyCMeans(10, m=2, random_state=0).fit(digits)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(5))
+def test_the_default_fuzziness_is_2_where_that_works(blobs, seed):
+    rng = np.random.default_rng(seed)
+    far_apart = np.vstack([blobs, blobs + 1e3])
+    repeated = rng.random((3, 4)).repeat(10, axis=0)
+    for points, count in ((blobs * 10.0 ** rng.integers(-9, 9), 4), (far_apart, 8), (repeated, 5)):
+        default, given = (FuzzyCMeans(count, m=m, random_state=seed).fit(points) for m in ("auto", 2))
+        np.testing.assert_array_equal(default.cluster_centers_, given.cluster_centers_)
+
+
+@pytest.mark.filterwarnings("ignore:centres fell together")
+def test_a_grid_search_finds_the_count_and_shuns_a_collapse(blobs):
+    shuffled = np.random.default_rng(0).permutation(blobs)
+    counts = GridSearchCV(FuzzyCMeans(random_state=0), {"n_clusters": [1, 2, 4, 6, 12]}, cv=2)
+    assert counts.fit(shuffled).best_params_ == {"n_clusters": 4}
+    fuzziness = GridSearchCV(FuzzyCMeans(10, random_state=0), {"m": [1.2, 2, 3]}, cv=2)
+    assert fuzziness.fit(load_digits().data).best_params_ == {"m": 1.2}
+
+
+def test_the_score_depends_on_the_centres_and_not_on_m_or_the_units(blobs):
+    scores = [
+        FuzzyCMeans(4, m=m, random_state=0).fit(blobs * unit).score(blobs * unit)
+        for m, unit in ((1.2, 1), (2, 1e6), (3, 1e-6))
+    ]
+    assert scores == pytest.approx([scores[0]] * 3, rel=0.02)
 
 
 def test_no_tolerance_runs_every_iteration(blobs):
@@ -54,6 +98,7 @@ def test_one_sample_in_tiny_units_gets_its_own_memberships(blobs):
         ({"n_clusters": "auto", "max_clusters": 1}, "max_clusters is 1"),
         ({"n_init": 0}, "n_init is 0"),
         ({"m": 0.5}, "m is 0.5"),
+        ({"m": "high"}, "m is 'high'"),
     ],
 )
 def test_bad_settings_name_their_cause(blobs, settings, message):
