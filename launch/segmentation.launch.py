@@ -7,11 +7,11 @@ from launch_ros.actions import Node
 from plume_locator.nodes import launching
 from plume_locator.parameter_files import checked_parameters
 from seg_nodes.cloud.settings import CloudSettings
-from seg_nodes.image.settings import ImageSettings
+from seg_nodes.image.settings import ImageNodeSettings
 from seg_nodes.mesh.settings import MeshServiceSettings
 from seg_nodes.nodes.settings import StreamSettings
 
-SETTINGS = {"image": ImageSettings, "cloud": CloudSettings, "mesh": MeshServiceSettings}
+SETTINGS = {"image": ImageNodeSettings, "cloud": CloudSettings, "mesh": MeshServiceSettings}
 
 
 def start(context):

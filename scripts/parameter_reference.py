@@ -12,7 +12,7 @@ from plume_locator.recording.settings import LogSettings, ReplaySettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.graph_settings import SimulatorSettings
 from seg_nodes.cloud.settings import CloudSettings
-from seg_nodes.image.settings import ImageSettings
+from seg_nodes.image.settings import ImageNodeSettings
 from seg_nodes.mesh.settings import MeshServiceSettings, TrainSettings
 from seg_nodes.nodes.settings import StreamSettings
 
@@ -38,7 +38,7 @@ SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
         [SourceSettings, WatchSettings, WatcherNodeSettings],
     ),
     ("All segmenter nodes", "", [StreamSettings]),
-    ("image_segmenter", "Also for `segment_image` and `plume-segment image`.", [ImageSettings]),
+    ("image_segmenter", "Also for `segment_image` and `plume-segment image`.", [ImageNodeSettings]),
     ("cloud_segmenter", "Also for `segment_cloud` and `plume-segment cloud`.", [CloudSettings]),
     ("mesh_segmenter", "", [MeshServiceSettings]),
     ("Mesh training", "For `MeshSegmenter` and `plume-segment train`.", [TrainSettings]),

@@ -6,6 +6,7 @@ from plume_common.lazy import load_name
 
 _MODULES = {
     "segment_image": "image.segment",
+    "ImageStream": "image.stream",
     "segment_cloud": "cloud.segment",
     "MeshSegmenter": "mesh.segmenter",
 }

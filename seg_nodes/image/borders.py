@@ -12,10 +12,13 @@ _VOTE = 0.3  # what a neighbour's label is worth, in log likelihood
 _SWEEPS = 12
 
 
-def settle_borders(labels: np.ndarray, levels: np.ndarray, trust: float) -> np.ndarray:
+def settle_borders(
+    labels: np.ndarray, levels: np.ndarray, trust: float, where: np.ndarray | None = None
+) -> np.ndarray:
     """Give each border pixel the label that best fits its value and its neighbours' labels.
 
     The fit to a value comes from each cluster's own histogram, so any kind of noise is weighed rightly.
+    With the mask `where`, only borders inside it start to move.
     """
     count, radius = int(labels.max()) + 1, 2 if labels.ndim == 2 else 1
     padded = np.pad(labels, radius, constant_values=-1)
@@ -31,6 +34,8 @@ def settle_borders(labels: np.ndarray, levels: np.ndarray, trust: float) -> np.n
         differs = flat[stride:] != flat[:-stride]
         unsettled[stride:] |= differs
         unsettled[:-stride] |= differs
+    if where is not None:
+        unsettled &= np.pad(where, radius).reshape(-1)
     for _ in range(_SWEEPS):
         _sweep(flat, bins.reshape(len(bins), -1), evidence, offsets, unsettled, np.zeros(count + 1, np.int32))
     return np.ascontiguousarray(padded[(slice(radius, -radius),) * labels.ndim])

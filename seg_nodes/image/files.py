@@ -1,7 +1,9 @@
 """Reads images, and writes label maps and previews."""
 
+import io
 import warnings
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -12,6 +14,8 @@ from seg_nodes.image.preview import draw_preview
 
 _PLAIN_MODES = ("1", "L", "I", "F", "RGB")
 _INVALID_GREY = 255
+_CAMERA_FORMATS = ("JPEG", "PNG", "TIFF")
+_READ_ERRORS = (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError)
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -19,15 +23,23 @@ def read_image(path: Path) -> np.ndarray:
     try:
         if path.suffix.lower() == ".npy":
             return np.load(path, mmap_mode="r")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit is lower
-            with Image.open(path) as picture:
-                return _as_array(picture)
+        return _read_picture(path)
     except (InputError, FileNotFoundError):
         raise
-    except (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError) as error:
+    except _READ_ERRORS as error:
         cure = "pass a whole PNG, JPEG, TIFF, BMP, PGM or .npy file"
         raise InputError(f"cannot read {path} ({error}); {cure}") from None
+
+
+def decode_image(data: bytes) -> np.ndarray:
+    """As `read_image`, for the contents of a camera's file."""
+    try:
+        return _read_picture(io.BytesIO(data), _CAMERA_FORMATS)
+    except InputError:
+        raise
+    except _READ_ERRORS as error:
+        cause = "unknown format" if isinstance(error, Image.UnidentifiedImageError) else error
+        raise InputError(f"cannot decode the image ({cause}); send a whole JPEG, PNG or TIFF") from None
 
 
 def check_output_name(path: Path, image_shape: tuple[int, ...]) -> None:
@@ -55,6 +67,13 @@ def write_labels(path: Path, labels: np.ndarray) -> None:
 
 def write_preview(path: Path, image: np.ndarray, labels: np.ndarray) -> None:
     Image.fromarray(draw_preview(image, labels)).save(path)
+
+
+def _read_picture(source: Path | BinaryIO, formats: tuple[str, ...] | None = None) -> np.ndarray:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit is lower
+        with Image.open(source, formats=formats) as picture:
+            return _as_array(picture)
 
 
 def _as_array(picture: Image.Image) -> np.ndarray:

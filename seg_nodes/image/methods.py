@@ -35,6 +35,7 @@ class Clustering:
     labels: np.ndarray
     groups: Groups
     fit: Fit
+    trust: float = 1.0
 
 
 def regions(
@@ -47,7 +48,9 @@ def regions(
     ladder = CentreLadder(found.groups.data, settings.m, _REGION_NOISE_SHARE * found.noise, price)
     count = settings.n_clusters or ladder.best_count(1, settings.max_clusters)
     rough = _cluster(found.groups, ladder.centres(count), settings.m)
-    return Clustering(settle_borders(rough.labels, pixels.levels, found.trust), rough.groups, rough.fit)
+    return Clustering(
+        settle_borders(rough.labels, pixels.levels, found.trust), rough.groups, rough.fit, found.trust
+    )
 
 
 def frfcm(

@@ -40,8 +40,8 @@ def has_channels(shape: tuple[int, ...]) -> bool:
     return len(shape) > 2 and 1 <= shape[-1] <= _MAX_CHANNELS
 
 
-def as_pixels(image: ArrayLike, zero_is_invalid: bool = False) -> Pixels:
-    planes, valid = _planes(np.asanyarray(image))
+def as_pixels(image: ArrayLike, zero_is_invalid: bool = False, ignore_alpha: bool = False) -> Pixels:
+    planes, valid = _planes(np.asanyarray(image), ignore_alpha)
     if planes.dtype.kind == "f":
         valid &= np.isfinite(planes).all(axis=0)
     if zero_is_invalid:
@@ -60,7 +60,7 @@ def as_pixels(image: ArrayLike, zero_is_invalid: bool = False) -> Pixels:
     return Pixels(levels.astype(np.uint16, order="C"), valid, low, step)
 
 
-def _planes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _planes(array: np.ndarray, ignore_alpha: bool) -> tuple[np.ndarray, np.ndarray]:
     """The grey or the three colour planes, and the pixels that are neither masked nor transparent."""
     if array.dtype.kind not in "buif":
         raise InputError(f"the image holds {array.dtype.name} values; pass an array of real numbers")
@@ -76,8 +76,11 @@ def _planes(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         valid &= ~np.ma.getmaskarray(planes).any(axis=0)
     planes = np.asarray(planes)
     if len(planes) in (2, 4):
-        # Some cameras leave the alpha channel at zero throughout, and mean nothing by it.
-        if planes[-1].any():
+        if not ignore_alpha:
+            if not planes[-1].any():
+                raise InputError(
+                    "the image is wholly transparent; if its alpha means nothing, set ignore_alpha"
+                )
             valid &= planes[-1] != 0
         planes = planes[:-1]
     return planes, valid

@@ -31,7 +31,8 @@ class ImageQuality:
 class ImageSegmentation:
     """`labels` (int32) run from 0 for the darkest cluster, and are -1 at invalid pixels.
 
-    `centers` is (cluster, channel), in the image's units. `method` is the one that ran.
+    `centers` is (cluster, channel), in the image's units. `method` is the one that ran. `trust`, from 0
+    to 1, is how far a single pixel's value tells its cluster.
     """
 
     labels: np.ndarray
@@ -39,6 +40,7 @@ class ImageSegmentation:
     method: str
     quality: ImageQuality
     summary: str
+    trust: float = 1.0
 
     @property
     def n_clusters(self) -> int:
@@ -59,7 +61,12 @@ def segment_image(
     Raises `InputError`.
     """
     chosen = ImageSettings(n_clusters=0 if n_clusters is None else n_clusters, **settings)
-    pixels = as_pixels(image, chosen.zero_is_invalid)
+    return segment_pixels(as_pixels(image, chosen.zero_is_invalid, chosen.ignore_alpha), chosen, progress)
+
+
+def segment_pixels(
+    pixels: Pixels, chosen: ImageSettings, progress: methods.Progress = lambda step: None
+) -> ImageSegmentation:
     is_tiny = np.count_nonzero(pixels.valid) < _FEWEST_PIXELS_TO_FILTER
     result = _segment(pixels, chosen, "unfiltered" if is_tiny else chosen.method, progress)
     # Denoising can leave fewer distinct values than the clusters asked for.
@@ -109,4 +116,4 @@ def _segment(
     )
     summary = f"{len(used)} cluster{'s' * (len(used) > 1)} by {method}"
     centers = pixels.offset + pixels.step * centres[used]
-    return ImageSegmentation(look_up(numbers, found.labels), centers, method, quality, summary)
+    return ImageSegmentation(look_up(numbers, found.labels), centers, method, quality, summary, found.trust)

@@ -24,5 +24,15 @@ class ImageSettings(Settings):
     zero_is_invalid: bool = setting(
         False, "Leave out pixels that are 0, as in a depth image. Always so for the encoding 16UC1."
     )
+    ignore_alpha: bool = setting(
+        False, "Segment transparent pixels too, for a camera that leaves its alpha channel at 0."
+    )
     m: float = setting(2.0, "Fuzziness of the memberships.", low=1.1, high=5)
     seed: int = setting(0, "Seed of the random numbers.", low=0)
+
+
+@dataclass(frozen=True)
+class ImageNodeSettings(ImageSettings):
+    steady: bool = setting(
+        True, "Node only: carry the stream's labels from frame to frame. If false, each frame stands alone."
+    )

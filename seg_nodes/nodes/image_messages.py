@@ -1,13 +1,14 @@
-"""Between `sensor_msgs/Image` and arrays."""
+"""Between `sensor_msgs` images and arrays."""
 
 import re
 import sys
 
 import numpy as np
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from plume_common.errors import InputError
+from seg_nodes.image.files import decode_image
 from seg_nodes.image.pixels import check_size
 from seg_nodes.nodes.arrays import to_field
 
@@ -41,6 +42,22 @@ def to_array(image: Image) -> np.ndarray:
     if name == "bgra":
         return values[..., [2, 1, 0, 3]]
     return values[..., ::-1] if name == "bgr" else values
+
+
+def decompress(image: CompressedImage) -> np.ndarray:
+    """(height, width) or (height, width, channel), with colour as red, green, blue."""
+    if "compressedDepth" in image.format:
+        raise InputError(f"the format {image.format!r} is not supported; send the raw depth image")
+    values = decode_image(image.data.tobytes())
+    bayer = _NAMED.fullmatch(source_encoding(image))
+    return (
+        _from_bayer(values, bayer[1][-4:]) if bayer and "bayer" in bayer[1] and values.ndim == 2 else values
+    )
+
+
+def source_encoding(image: Image | CompressedImage) -> str:
+    """image_transport writes a format such as "rgb8; jpeg compressed bgr8"."""
+    return image.encoding if isinstance(image, Image) else image.format.partition(";")[0]
 
 
 def to_message(values: np.ndarray, encoding: str, header: Header) -> Image:

@@ -51,12 +51,14 @@ class SegmenterNode(ManagedNode, ABC):
         return response.labels
 
     def _start_stream(self) -> None:
-        input_type = type(getattr(self.service_type.Request(), self.subject))
         output_type = type(self.stream_output(self.service_type.Response()))
         reliable = self._stream.stream_reliable
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        newest_only = QoSProfile(depth=1, reliability=reliability)
         self._publisher = self.create_publisher(output_type, "~/labels", 1)
+        self._subscribe(QoSProfile(depth=1, reliability=reliability))
+
+    def _subscribe(self, newest_only: QoSProfile) -> None:
+        input_type = type(getattr(self.service_type.Request(), self.subject))
         self.create_subscription(input_type, self.subject, self._on_frame, newest_only)
 
     def _on_frame(self, frame: Any) -> None:
@@ -65,10 +67,10 @@ class SegmenterNode(ManagedNode, ABC):
         if response.success:
             self._publisher.publish(self.stream_output(response))
 
-    def _answer(self, request: Any, response: Any) -> Any:
+    def _answer(self, request: Any, response: Any, segment: Callable[[Any, Any], str] | None = None) -> Any:
         started = time.perf_counter()
         try:
-            summary = self.segment(request, response)
+            summary = (segment or self.segment)(request, response)
         except InputError as error:
             self.get_logger().warning(f"refused: {error}", throttle_duration_sec=_WARNING_PERIOD_S)
             return self.service_type.Response(success=False, message=str(error))

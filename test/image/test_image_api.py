@@ -116,9 +116,12 @@ def test_sparse_depth_is_joined_across_its_holes():
     assert np.mean(labels[kept] == truth[kept]) > 0.99
 
 
-def test_an_alpha_channel_of_zeros_hides_nothing():
+def test_a_wholly_transparent_image_is_refused_unless_alpha_is_ignored():
     truth = stripes_and_disc()
-    assert np.array_equal(segment_image(np.dstack([truth, truth, truth, 0 * truth])).labels, truth)
+    image = np.dstack([truth, truth, truth, 0 * truth])
+    with pytest.raises(InputError, match=r"wholly transparent.*ignore_alpha"):
+        segment_image(image)
+    assert np.array_equal(segment_image(image, ignore_alpha=True).labels, truth)
 
 
 def test_one_wild_value_does_not_flatten_the_rest():

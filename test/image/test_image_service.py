@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from pathlib import Path
@@ -10,11 +11,11 @@ from conftest import require_ros
 require_ros()
 
 from plume_interfaces.srv import SegmentImage  # noqa: E402
-from sensor_msgs.msg import Image  # noqa: E402
-from std_msgs.msg import Header  # noqa: E402
+from sensor_msgs.msg import CompressedImage, Image  # noqa: E402
+from std_msgs.msg import Header, String  # noqa: E402
 
 from plume_common.errors import InputError  # noqa: E402
-from seg_nodes.nodes.image_messages import to_array, to_message  # noqa: E402
+from seg_nodes.nodes.image_messages import decompress, to_array, to_message  # noqa: E402
 from seg_nodes.palette import label_colours  # noqa: E402
 
 NODE = "seg_nodes.nodes.image_segmenter"
@@ -28,6 +29,11 @@ def message(values, encoding, **fields):
     for name, value in fields.items():
         setattr(image, name, value)
     return image
+
+
+def compressed(values, kind="png", text=None):
+    PIL.Image.fromarray(values).save(file := io.BytesIO(), kind)
+    return CompressedImage(header=Header(frame_id="camera"), format=text or kind, data=file.getvalue())
 
 
 @pytest.mark.parametrize(
@@ -84,6 +90,58 @@ def test_a_message_that_contradicts_itself_is_refused(fields, cause):
         to_array(message(TRUTH, "mono8", **fields))
 
 
+def test_compressed_images_come_out_as_they_went_in():
+    for values in (RGB, np.dstack([RGB, TRUTH]), TRUTH.astype(np.uint16) * 900):
+        assert np.array_equal(decompress(compressed(values)), values)
+    assert (
+        np.abs(decompress(compressed(RGB, "jpeg", "bgr8; jpeg compressed bgr8")) - RGB.astype(int)).mean() < 8
+    )
+    mosaic = np.array([[9, 5], [5, 1]], np.uint8)
+    assert decompress(compressed(mosaic, text="bayer_rggb8; png compressed "))[0, 0].tolist() == [9, 5, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "length", "cause"),
+    [
+        ("h264", 0, "unknown format"),
+        ("png", 70, "truncated"),
+        ("16UC1; compressedDepth png", None, "raw depth"),
+    ],
+)
+def test_a_compressed_image_that_cannot_be_read_is_refused(text, length, cause):
+    with pytest.raises(InputError, match=cause):
+        decompress(CompressedImage(format=text, data=compressed(RGB).data[:length]))
+
+
+def test_the_stream_finds_its_camera_in_any_form_and_draws_an_overlay(graph):
+    wrong = graph.probe.create_publisher(String, "image", 1)
+    node = graph.start(NODE, stream=True)
+    results = graph.collect(Image, "image_segmenter/labels")
+    overlays = graph.collect(Image, "image_segmenter/overlay")
+    graph.wait_for(lambda: "carries std_msgs/msg/String" in node.output, "a warning")
+    graph.probe.destroy_publisher(wrong)
+
+    # The darkest area turns brighter than the next, and keeps its number.
+    brighter = np.where(TRUTH[..., None] == 0, np.uint8([150, 20, 10]), RGB)
+    sources = [
+        ("image/compressed", compressed(RGB, text="rgb8; png")),
+        ("image", compressed(RGB, text="rgb8; png")),
+        ("image", message(brighter, "rgb8")),
+    ]
+    for second, (topic, frame) in enumerate(sources, 1):
+        camera, frame.header.stamp.sec = graph.publisher(type(frame), topic), second
+        graph.wait_for(
+            lambda camera=camera, frame=frame: (
+                camera.publish(frame)
+                or all(got and got[-1].header == frame.header for got in (results, overlays))
+            )
+        )
+        assert np.array_equal(to_array(results[-1])[..., 0], TRUTH)
+        graph.probe.destroy_publisher(camera)
+    assert overlays[0].encoding == "rgb8"
+    assert np.array_equal(to_array(overlays[0])[0, 0], RGB[0, 0] // 2 + label_colours(TRUTH)[0, 0] // 2)
+
+
 def test_the_service_answers_good_and_bad_requests_and_the_example_client(graph, tmp_path):
     node = graph.start(NODE)
 
@@ -92,6 +150,7 @@ def test_the_service_answers_good_and_bad_requests_and_the_example_client(graph,
 
     for reply, cause in [
         (call(Image()), "empty"),
+        (call(message(np.dstack([RGB, 0 * TRUTH]), "bgra8")), "wholly transparent"),
         (call(message(TRUTH, "jpeg")), "the encoding 'jpeg' is not supported"),
         (call(message(TRUTH, "mono8"), method="magic"), "method is 'magic'"),
         (call(message(TRUTH, "mono8"), n_clusters=10**6), "from 0 to 64"),
@@ -125,7 +184,7 @@ def test_the_service_answers_good_and_bad_requests_and_the_example_client(graph,
 
 
 def test_the_stream_skips_to_the_newest_frame_and_outlives_a_bad_one(graph):
-    node = graph.start(NODE, stream=True, stream_reliable=True, n_clusters=2)
+    node = graph.start(NODE, stream=True, stream_reliable=True, n_clusters=2, steady=False)
     results = graph.collect(Image, "image_segmenter/labels")
     camera = graph.publisher(Image, "image")
     graph.wait_for(lambda: camera.publish(message(TRUTH, "mono8")) or results, "a first result")
