@@ -5,6 +5,9 @@ from plume_common.errors import InputError
 Point = tuple[float, float, float]
 Bounds = tuple[Point, Point]
 
+MAX_ROBOTS = 16
+CHANNELS_PER_ROBOT = 1000  # sensor 1 of robot 2 is channel 2001
+
 WIND_CONVENTIONS = ("downwind", "upwind", "compass_from", "compass_to")
 BOUNDS_FORM = "[x_min, y_min, z_min, x_max, y_max, z_max] in metres"
 

@@ -53,6 +53,11 @@ class FloorPlan:
         return cls(cells, float(resolution_m), (x_m, y_m))
 
     @property
+    def layout(self) -> tuple:
+        """Plans with the same one have the same cells."""
+        return self.cells.shape, self.resolution_m, self.origin_m
+
+    @property
     def high_m(self) -> NDArray[np.float64]:
         return np.add(self.origin_m, self.resolution_m * np.array(self.cells.shape[::-1]))
 

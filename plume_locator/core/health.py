@@ -1,8 +1,10 @@
 """How well a sensor worked."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
+
+from plume_locator.core.conventions import CHANNELS_PER_ROBOT
 
 SensorState = Literal["ok", "glitchy", "deaf", "silent", "stuck", "dead", "saturated", "erratic"]
 
@@ -23,18 +25,29 @@ class SensorHealth:
     used_share: float = 1.0  # of its readings
     failed_at_s: float | None = None  # counted from the first reading of any sensor
     robot: int = 0
+    in_team: bool = field(default=False, repr=False, compare=False)  # so its name must say whose it is
+
+    @property
+    def channel(self) -> int:
+        """As in `Readings.channels`."""
+        return CHANNELS_PER_ROBOT * self.robot + self.sensor
+
+    @property
+    def label(self) -> str:
+        """What follows the word "sensor"."""
+        return f"{self.sensor} of robot {self.robot}" if self.in_team or self.robot else str(self.sensor)
 
     @property
     def is_working(self) -> bool:
         return self.state in ("ok", "glitchy")
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "in_team"}
 
 
 def failure_note(health: SensorHealth) -> str:
     since = f"since {health.failed_at_s:.0f} s" if (health.failed_at_s or 0) >= 1 else "from the start"
-    return f"sensor {health.sensor} {_FAILURES[health.state].format(since=since)}"
+    return f"sensor {health.label} {_FAILURES[health.state].format(since=since)}"
 
 
 def summary(sensors: Sequence[SensorHealth]) -> str:
@@ -43,5 +56,5 @@ def summary(sensors: Sequence[SensorHealth]) -> str:
     if list(states) == ["ok"]:
         return "all ok"
     return "; ".join(
-        f"{state}: {', '.join(str(h.sensor) for h in sensors if h.state == state)}" for state in states
+        f"{state}: {', '.join(h.label for h in sensors if h.state == state)}" for state in states
     )

@@ -1,127 +1,121 @@
-"""The readings of a running search, averaged over short intervals so that memory and time stay bounded."""
+"""The readings of a running search, with all its robots on one clock."""
 
 import math
-from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from plume_locator.core.conventions import Point
-from plume_locator.core.intervals import averaged, interval_numbers
-from plume_locator.core.readings import Readings
+from plume_locator.core.intervals import INTERVAL_S
+from plume_locator.core.readings import Readings, joined
+from plume_locator.core.robot_history import CLOCK_RESET_S, ROWS_PER_SENSOR, RobotHistory
 
-ROWS_PER_SENSOR = 4800  # 20 minutes
-LONGEST_GAP_S = 30.0  # a longer silence uses up no more of the budget than this
-CLOCK_RESET_S = 2.0  # smaller steps back are readings that came out of order
-WIND_STALE_S = 10.0
-WIND_DELAY_S = 0.5  # so that the order in which wind and gas arrive changes nothing
-MAX_WAITING_WINDS = 2000
-SAME_PLACE_M = 0.5  # readings further apart than this are never averaged, whatever their stamps
-BATCH = 256  # readings are averaged for good this many at a time, whenever they are asked for
-_X, _VALUE, _TIME, _SENSOR, _WIND, _SATURATED, _COLUMNS = 0, 3, 4, 5, 6, 8, 9
+LIVE_TURNS = 8  # robots whose readings alternate this often in a row are sending them as they come
 
 
 @dataclass
-class _Clock:
-    """One sensor's. Each may be stamped by another computer."""
+class _Member:
+    history: RobotHistory
+    joined_s: float = math.inf  # the team's elapsed time at its first reading
+    shift_s: float = 0.0  # from its clock to the team's
+    heard_s: float = 0.0  # the team's elapsed time at its last reading
+    turn_began_s: float = 0.0  # its own elapsed time when it last followed another robot's reading
+    short_turns: int = 0
 
-    latest_t_s: float
-    elapsed_s: float
-    offset_s: float = 0.0  # undoes its resets
+    @property
+    def elapsed_s(self) -> float:
+        return self.joined_s + self.history.elapsed_s
 
 
 class History:
+    """A caller may send each robot's readings as they come, or one robot's whole leg after another's."""
+
     def __init__(self, rows_per_sensor: int | None = ROWS_PER_SENSOR) -> None:
         """With `rows_per_sensor` None, nothing is ever forgotten."""
         self._rows_per_sensor = rows_per_sensor
         self.count = 0
         self.latest_t_s = 0.0
         self.elapsed_s = 0.0  # reading time since the first reading; it never runs backwards
-        self.last_position_m: dict[int, Point] = {}
-        self._clocks: dict[int, _Clock] = {}
-        self._wind: tuple[float, float, float] = (-math.inf, 0.0, 0.0)
-        self._waiting_winds: deque[tuple[float, float, float]] = deque(maxlen=MAX_WAITING_WINDS)
-        self._done = [np.zeros((0, _COLUMNS))]
-        self._fresh: list[tuple[float, ...]] = []
+        self._members: dict[int, _Member] = {}
+        self._first_t_s = self._steady_t_s = 0.0
+        self._last_robot = 0
 
-    def add_wind(self, t_s: float, u_m_s: float, v_m_s: float) -> None:
-        self._waiting_winds.append((t_s, u_m_s, v_m_s))
+    @property
+    def last_position_m(self) -> dict[int, Point]:
+        """Of each of robot 0's sensors."""
+        return self.positions_m(0)
 
-    def add(self, t_s: float, position_m: Point, value: float, sensor: int, saturated: bool) -> None:
-        self._fresh.append(
-            (*position_m, value, self._tick(t_s, sensor), sensor, *self._wind_at(t_s), saturated)
-        )
-        self.last_position_m[sensor] = position_m
+    def positions_m(self, robot: int) -> dict[int, Point]:
+        """Where each of its sensors last read."""
+        return self._member(robot).history.last_position_m
+
+    def shift_s(self, robot: int) -> float:
+        """What is added to this robot's stamps."""
+        return self._member(robot).shift_s
+
+    def expect(self, robot: int) -> None:
+        """It sets off now, even if its first readings come only after another robot's leg."""
+        member = self._member(robot)
+        member.joined_s = min(member.joined_s, self.elapsed_s)
+
+    def add_wind(self, t_s: float, u_m_s: float, v_m_s: float, robot: int = 0) -> None:
+        self._member(robot).history.add_wind(t_s, u_m_s, v_m_s)
+
+    def add(
+        self, t_s: float, position_m: Point, value: float, sensor: int, saturated: bool, robot: int = 0
+    ) -> None:
+        member = self._member(robot)
+        own = member.history
+        if not own.count:
+            self._join(member, t_s)
+        elif robot != self._last_robot:
+            self._keep_up(member)
+        own.add(t_s, position_m, value, sensor, saturated)
+        if member.elapsed_s >= self.elapsed_s:
+            self.elapsed_s = member.elapsed_s
+            self.latest_t_s, self._steady_t_s = (
+                own.latest_t_s + member.shift_s,
+                own.steady_t_s + member.shift_s,
+            )
+        member.heard_s, self._last_robot = self.elapsed_s, robot
         self.count += 1
-        if self.count % BATCH == 0:
-            self._close_intervals()
 
     def readings(self) -> Readings:
-        readings = _as_readings(np.vstack([*self._done, self._average_fresh()[0]]))
+        self._member(0)  # so that there are columns even without readings
+        parts = {robot: member.history.readings() for robot, member in self._members.items()}
+        readings = joined(parts, {robot: member.shift_s for robot, member in self._members.items()})
         assert readings.wind_m_s is not None
         return readings if np.isfinite(readings.wind_m_s).any() else replace(readings, wind_m_s=None)
 
-    def _average_fresh(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        fresh = _as_readings(np.array(self._fresh, dtype=float).reshape(-1, _COLUMNS))
-        numbers = interval_numbers(fresh, SAME_PLACE_M)
-        return np.column_stack(list(averaged(fresh, numbers).columns().values())), numbers
+    def _member(self, robot: int) -> _Member:
+        if robot not in self._members:
+            self._members[robot] = _Member(RobotHistory(self._rows_per_sensor))
+        return self._members[robot]
 
-    def _close_intervals(self) -> None:
-        rows, numbers = self._average_fresh()
-        # Each sensor's last interval may still grow, unless that sensor has fallen silent.
-        last = {
-            row[_SENSOR]: number for row, number in zip(self._fresh[-BATCH:], numbers[-BATCH:], strict=False)
-        }
-        closed = min(last.values()) if len(self._fresh) < 8 * BATCH else len(rows)
-        self._fresh = [row for row, number in zip(self._fresh, numbers, strict=True) if number >= closed]
-        self._done.append(rows[:closed])
-        if self._rows_per_sensor and sum(map(len, self._done)) > self._rows_per_sensor * len(self._clocks):
-            self._done = [_without_quietest_stretch(np.vstack(self._done))]
+    def _join(self, member: _Member, t_s: float) -> None:
+        """A stamp from within the search counts as on the team's clock, until `_keep_up` knows better."""
+        if not self.count:
+            self._first_t_s = self._steady_t_s = t_s
+        behind_s = self.elapsed_s - min(member.joined_s, self.elapsed_s)
+        if self._first_t_s <= t_s <= self._steady_t_s:
+            behind_s = max(behind_s, self._steady_t_s - t_s)
+        member.joined_s = max(self.elapsed_s - behind_s, 0.0)
+        member.shift_s = _shift_s(self._steady_t_s - behind_s - t_s)
 
-    def _wind_at(self, t_s: float) -> tuple[float, float]:
-        """The last wind that is old enough, or any where wind comes seldom; else NaN."""
-        while self._waiting_winds:
-            ahead_s = self._waiting_winds[0][0] - t_s
-            delay_s = WIND_DELAY_S if abs(t_s - self._wind[0]) < WIND_STALE_S else 0.0
-            if -delay_s < ahead_s < WIND_STALE_S:
-                break
-            self._wind = self._waiting_winds.popleft()
-        wind_t_s, u_m_s, v_m_s = self._wind
-        return (u_m_s, v_m_s) if abs(t_s - wind_t_s) < WIND_STALE_S else (math.nan, math.nan)
-
-    def _tick(self, t_s: float, sensor: int) -> float:
-        """The time on a clock that is never turned back."""
-        clock = self._clocks.get(sensor)
-        if clock is None:
-            # It may have joined late, or its clock may be off: only a short step counts.
-            step_s = t_s - self.latest_t_s if self.count else 0.0
-            joined_s = self.elapsed_s + step_s * (abs(step_s) < CLOCK_RESET_S)
-            clock = self._clocks[sensor] = _Clock(t_s, joined_s)
-        step_s = t_s - clock.latest_t_s
-        if -CLOCK_RESET_S <= step_s < 0:
-            return t_s + clock.offset_s
-        if step_s < 0:
-            clock.offset_s += LONGEST_GAP_S - step_s  # go on after a gap
-        clock.latest_t_s = t_s
-        # One that was silent for long catches up with the others.
-        clock.elapsed_s = max(
-            clock.elapsed_s + min(max(step_s, 0.0), LONGEST_GAP_S), self.elapsed_s - CLOCK_RESET_S
-        )
-        if clock.elapsed_s >= self.elapsed_s:
-            self.elapsed_s, self.latest_t_s = clock.elapsed_s, t_s
-        return t_s + clock.offset_s
+    def _keep_up(self, member: _Member) -> None:
+        """A robot that sends its readings as they come is at the team's present, whatever its clock says."""
+        own, others_s = member.history, self.elapsed_s - member.heard_s
+        if max(own.elapsed_s - member.turn_began_s, others_s) >= CLOCK_RESET_S:
+            member.short_turns = 0
+        elif others_s:
+            member.short_turns += 1
+        member.turn_began_s = own.elapsed_s
+        if member.short_turns >= LIVE_TURNS:
+            if member.heard_s - member.elapsed_s > CLOCK_RESET_S:
+                member.joined_s = member.heard_s - own.elapsed_s
+            member.shift_s += _shift_s(self._steady_t_s - others_s - own.steady_t_s - member.shift_s)
 
 
-def _as_readings(rows: NDArray[np.float64]) -> Readings:
-    sensor, saturated = rows[:, _SENSOR].astype(np.int64), rows[:, _SATURATED] > 0
-    return Readings(
-        rows[:, _X:_VALUE], rows[:, _VALUE], rows[:, _TIME], sensor, rows[:, _WIND:_SATURATED], saturated
-    )
-
-
-def _without_quietest_stretch(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of the three older quarters, drop the one that met the least gas."""
-    quarter = len(rows) // 4
-    start = int(np.argmin(rows[: 3 * quarter, _VALUE].reshape(3, quarter).max(axis=1))) * quarter
-    return np.delete(rows, slice(start, start + quarter), axis=0)
+def _shift_s(offset_s: float) -> float:
+    """Whole intervals, so that averaged readings stay one to an interval. Mere delays are left alone."""
+    return INTERVAL_S * round(offset_s / INTERVAL_S) if abs(offset_s) > CLOCK_RESET_S else 0.0

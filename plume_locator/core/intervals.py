@@ -11,7 +11,7 @@ INTERVAL_S = 0.25
 def interval_numbers(readings: Readings, same_place_m: float = np.inf) -> NDArray[np.int64]:
     """For each row. A sensor's rows share a number while they stay in one interval and about one place."""
     assert readings.t_s is not None
-    sensor = np.zeros(len(readings), np.int64) if readings.sensor is None else readings.sensor
+    sensor = readings.channels()
     order = np.argsort(sensor, kind="stable")
     starts = np.diff(np.floor(readings.t_s[order] / INTERVAL_S), prepend=np.nan) != 0
     starts[1:] |= np.diff(sensor[order]) != 0
@@ -38,4 +38,4 @@ def averaged(readings: Readings, numbers: NDArray[np.int64]) -> Readings:
     return Readings(**{**means, **exact})
 
 
-_NOT_FLOAT = {"sensor": np.int64, "saturated": np.bool_}
+_NOT_FLOAT = {"sensor": np.int64, "robot": np.int64, "saturated": np.bool_}

@@ -1,6 +1,7 @@
 """The floor plan as far as a lidar has seen it. It trusts the poses, so it drifts as they do."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,6 +42,13 @@ class SeenMap:
 
     def plan(self) -> FloorPlan:
         return FloorPlan.of(self._votes > 0, self._votes == 0, self._cell_m, self._origin_m)
+
+
+def merged(plans: Sequence[FloorPlan]) -> FloorPlan:
+    """What several lidars have seen of one site: occupied wins over free, and free over unknown."""
+    newest = plans[-1]
+    cells = np.max([plan.cells for plan in plans if plan.layout == newest.layout], axis=0)
+    return FloorPlan(cells, newest.resolution_m, newest.origin_m)
 
 
 def with_loose_things(mapped: FloorPlan, seen: FloorPlan) -> FloorPlan:

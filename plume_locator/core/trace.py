@@ -12,6 +12,8 @@ from plume_locator.core.estimate import Estimate
 @dataclass(frozen=True)
 class Step:
     t_s: float  # of the latest reading
-    waypoint: Point | None  # None once the search is over
+    waypoint: Point | None  # None once that robot is done
     regions: NDArray[np.float64]  # (k, 3), the fuzzy c-means centres that the plan started from
     estimate: Estimate
+    robot: int = 0
+    readings: int | None = None  # how many the search had been given

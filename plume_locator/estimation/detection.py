@@ -26,7 +26,7 @@ SILENT_S, SILENT_STEPS = 30.0, 10  # a sensor whose readings end this much befor
 class Sensed:
     signals: list[Signal]  # of the sensors that gave something to use; if none did, of all as they are
     health: list[SensorHealth]  # of every sensor
-    bad_rows: dict[int, NDArray[np.int64]]  # for each sensor, the glitches among the readings
+    bad_rows: dict[int, NDArray[np.int64]]  # for each channel, the glitches among the readings
     is_sound: NDArray[np.bool_]  # for each reading: no glitch, and from before any failure
     whiffs_s: Sequence[float] = ()  # when there was one
 
@@ -49,21 +49,24 @@ def sensor_signals(readings: Readings) -> list[Signal]:
 
 
 def sense(readings: Readings) -> Sensed:
-    sensor = _sensor_numbers(readings)
-    order = np.argsort(sensor, kind="stable") if readings.t_s is None else np.lexsort((readings.t_s, sensor))
-    parts = np.split(order, np.flatnonzero(np.diff(sensor[order])) + 1)
+    numbered = replace(readings, sensor=_sensor_numbers(readings))
+    channel = numbered.channels()
+    order = (
+        np.argsort(channel, kind="stable") if readings.t_s is None else np.lexsort((readings.t_s, channel))
+    )
+    parts = np.split(order, np.flatnonzero(np.diff(channel[order])) + 1)
     lone = _lone_rows(readings, parts)
     sensed, failed = Sensed([], [], {}, np.zeros(len(readings), bool)), []
     for every_row in parts:
-        number, is_lone = int(sensor[every_row[0]]), lone[every_row] & ~lone[every_row].all()
+        is_lone = lone[every_row] & ~lone[every_row].all()
         rows = every_row[~is_lone]
         series, interval = _average_intervals(readings.select(rows))
         cleaned = clean(series)
-        health = _health(number, readings, series, cleaned, int(is_lone.sum()))
+        health = _health(numbered, every_row[0], series, cleaned, int(is_lone.sum()))
         is_bad = np.append(cleaned.bad, False)[np.minimum(interval, len(cleaned.bad))]
         sensed.is_sound[rows] = ~is_bad & (interval < len(cleaned.bad))
         sensed.health.append(health)
-        sensed.bad_rows[number] = np.concatenate([every_row[is_lone], rows[is_bad]])
+        sensed.bad_rows[health.channel] = np.concatenate([every_row[is_lone], rows[is_bad]])
         if len(cleaned.readings):
             sensed.signals.append(extract_signal(cleaned, health))
         else:
@@ -91,17 +94,20 @@ def _with_steady_gas(signals: list[Signal]) -> list[Signal]:
     return [against_peers(signal) for signal in signals]
 
 
-def _health(number: int, every: Readings, series: Readings, cleaned: Cleaned, lone: int) -> SensorHealth:
-    used_share = float(np.sum(~cleaned.bad) / (len(series) + lone))
+def _health(every: Readings, first_row: int, series: Readings, cleaned: Cleaned, lone: int) -> SensorHealth:
+    assert every.sensor is not None
+    used_share, robots = float(np.sum(~cleaned.bad) / (len(series) + lone)), every.robots()
+    sensor, robot = int(every.sensor[first_row]), int(robots[first_row])
+    health = SensorHealth(sensor, used_share=used_share, robot=robot, in_team=every.is_of_team)
     if every.t_s is None or series.t_s is None:
         end_s, is_silent = None, False
     else:
         end_s = float(series.t_s[min(len(cleaned.bad), len(series) - 1)] - every.t_s.min())
-        quiet_s = every.t_s.max() - series.t_s[-1]
+        quiet_s = every.t_s[robots == robot].max() - series.t_s[-1]  # a robot may leave with sound sensors
         is_silent = quiet_s > SILENT_S and quiet_s > SILENT_STEPS * usual_step_s(series.t_s) > 0
     if cleaned.state != "ok" or is_silent:
-        return SensorHealth(number, "silent" if cleaned.state == "ok" else cleaned.state, used_share, end_s)
-    return SensorHealth(number, "ok" if used_share == 1 else "glitchy", used_share)
+        return replace(health, state="silent" if cleaned.state == "ok" else cleaned.state, failed_at_s=end_s)
+    return replace(health, state="ok" if used_share == 1 else "glitchy")
 
 
 def _lone_rows(readings: Readings, parts: list[NDArray]) -> NDArray[np.bool_]:

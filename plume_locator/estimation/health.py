@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from plume_locator.core.health import SensorHealth, failure_note
 from plume_locator.core.readings import Readings
-from plume_locator.estimation.detection import Sensed
+from plume_locator.estimation.detection import SILENT_S, Sensed
 from plume_locator.estimation.encounters import gas_met, strongest
 from plume_locator.estimation.noise import DAMP_AIR_SHARE
 from plume_locator.estimation.signal import Signal
@@ -29,14 +29,16 @@ def sensor_health(sensed: Sensed) -> tuple[SensorHealth, ...]:
         for signal, own in zip(moving, met, strict=True):
             last_s = own.t_s[(own.passing > 0) | (own.present > HEARD_SHARE)].max(initial=own.t_s[0])
             for peer, gas in zip(moving, met, strict=True):
+                if peer.health.robot != signal.health.robot:
+                    continue
                 missed = gas.over_background * ((last_s < gas.t_s) & (gas.t_s < own.t_s[-1]))
                 from_peak_m = gas.position_m - gas.position_m[np.argmax(gas.present)]
                 missed *= np.linalg.norm(from_peak_m, axis=1) > THIN_PLUME_M
                 is_deaf = strongest(gas.t_s, missed, MISSED_ENCOUNTERS)[-1] > DAMP_AIR_SHARE
                 if is_deaf and signal.health.is_working and _share_a_mast(signal, peer):
-                    deaf[signal.health.sensor] = float(last_s - start_s)
+                    deaf[signal.health.channel] = float(last_s - start_s)
     return tuple(
-        replace(health, state="deaf", failed_at_s=deaf[health.sensor]) if health.sensor in deaf else health
+        replace(health, state="deaf", failed_at_s=deaf[health.channel]) if health.channel in deaf else health
         for health in sensed.health
     )
 
@@ -45,7 +47,7 @@ def health_notes(health: tuple[SensorHealth, ...], sensed: Sensed, readings: Rea
     notes = [failure_note(each) for each in health if not each.is_working]
     rows = np.concatenate(list(sensed.bad_rows.values()))
     if len(rows):
-        sensors = [str(sensor) for sensor, own in sensed.bad_rows.items() if len(own)]
+        sensors = [each.label for each in health if len(sensed.bad_rows[each.channel])]
         whose = f"sensor{'s' * (len(sensors) > 1)} {', '.join(sensors)}"
         notes.append(
             f"left out {len(rows):,} reading{'s' * (len(rows) > 1)} of {whose} that no gas can explain "
@@ -55,6 +57,12 @@ def health_notes(health: tuple[SensorHealth, ...], sensed: Sensed, readings: Rea
         notes += [
             f"left out a whiff at {t_s - readings.t_s.min():.0f} s, which later passes did not meet again"
             for t_s in sensed.whiffs_s
+        ]
+        ends_s = {each.robot: readings.t_s[readings.robots() == each.robot].max() for each in health}
+        notes += [
+            f"robot {robot} has been silent since {end_s - readings.t_s.min():.0f} s"
+            for robot, end_s in ends_s.items()
+            if end_s < readings.t_s.max() - SILENT_S
         ]
     return notes
 

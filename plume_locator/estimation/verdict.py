@@ -94,7 +94,7 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
     for signal in signals:
         if doubt := _doubt_about_level(signal):
             return doubt
-    if any(len(sensed.bad_rows[s.health.sensor]) for s in signals if _stands_alone(s)):
+    if any(len(sensed.bad_rows[s.health.channel]) for s in signals if _stands_alone(s)):
         return "a lone high reading may have been a fault or a thin plume; measure there again"
     position_m = np.vstack([signal.position_m for signal in signals])
     share = covered_share(position_m, site, array_reach_m(position_m) * is_array)
@@ -112,9 +112,9 @@ def _has_trace(signals: list[Signal]) -> bool:
 
 def _doubt_about_level(signal: Signal) -> str | None:
     if signal.kind == "moving" and np.ptp(signal.level) <= 1e-9 * abs(signal.background):
-        return f"sensor {signal.health.sensor} never changed, so it may be stuck; search longer"
+        return f"sensor {signal.health.label} never changed, so it may be stuck; search longer"
     if signal.saturated.mean() > 0.5 and np.ptp(signal.level) > 10 * signal.noise:
-        return f"sensor {signal.health.sensor} was saturated most of the time, which may hide gas"
+        return f"sensor {signal.health.label} was saturated most of the time, which may hide gas"
     if signal.pool.max() < max((BUILD_UP_FACTOR - 1) * signal.background, BUILD_UP_SIGMAS * signal.noise):
         return None
     if np.argmax(signal.pool) > np.argmin(signal.pool):

@@ -26,13 +26,17 @@ MOST_WHIFFS = 3
 def without_whiffs(signals: list[Signal]) -> tuple[list[Signal], list[float]]:
     """Also the times of their peaks."""
     times_s: list[float] = []
-    while len(times_s) < MOST_WHIFFS and (t_s := _whiff_s(signals)) is not None:
-        signals = [_without(signal, t_s) if signal.kind == "moving" else signal for signal in signals]
+    while len(times_s) < MOST_WHIFFS and (whiff := _whiff(signals)) is not None:
+        t_s, robots = whiff
+        signals = [
+            _without(s, t_s) if s.kind == "moving" and s.health.robot in robots else s for s in signals
+        ]
         times_s.append(t_s)
     return signals, times_s
 
 
-def _whiff_s(signals: list[Signal]) -> float | None:
+def _whiff(signals: list[Signal]) -> tuple[float, set[int]] | None:
+    """The time of its peak, and the robots that were there."""
     moving = [signal for signal in signals if signal.kind == "moving" and len(signal.excess)]
     if not any(signal.contrast > LEAST_SIGMAS for signal in moving):
         return None
@@ -43,11 +47,14 @@ def _whiff_s(signals: list[Signal]) -> float | None:
     if not other.any() or gas[peak] < TOWERS_BY * gas[other].max():
         return None
     position_m = np.vstack([signal.position_m for signal in moving])
-    back = other & (np.linalg.norm(position_m - position_m[peak], axis=1) < SAME_PLACE_M)
-    returned_s = np.concatenate([signal.duration_s for signal in moving])[back].sum() / len(moving)
+    near = np.linalg.norm(position_m - position_m[peak], axis=1) < SAME_PLACE_M
+    robots, lengths = [signal.health.robot for signal in moving], [len(signal.excess) for signal in moving]
+    back = other & near
+    returned_s = np.concatenate([s.duration_s / robots.count(s.health.robot) for s in moving])[back].sum()
     if returned_s < RETURNED_S or gas[back].max() > MISSING_SHARE * gas[peak]:
         return None
-    return float(t_s[peak]) if strongest(t_s, back * 1.0, RETURNS).all() else None
+    there = set(np.repeat(robots, lengths)[near & ~other].tolist())
+    return (float(t_s[peak]), there) if strongest(t_s, back * 1.0, RETURNS).all() else None
 
 
 def _is_during(t_s: NDArray, peak_s: float) -> NDArray[np.bool_]:

@@ -13,6 +13,8 @@ from plume_locator.motion.obstacles import Obstacles
 from plume_locator.motion.pilot import BLOCKED_RADIUS_M, CannotDrive, Outcome, Pilot, RoutePilot
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.motion.steering import STOP, Command, Pose
+from plume_locator.motion.teammates import without_teammates
+from plume_locator.search.roster import distances_to_leg_m
 
 State = Literal["idle", "driving", "arrived", "unreachable", "waiting", "halted"]
 
@@ -29,6 +31,8 @@ _BACK_OFF_M, _LONGEST_BACK_OFF_S = 0.12, 3.5
 _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
 _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
+_TEAMMATE_TO_BLAME_M = 0.8  # from body to body
+_HELD_UP = Outcome(reason="another robot is in the way")  # which is no reason to avoid the place
 
 #: Keeping off a wrong estimate stops the search from correcting it, so with a scan we wait for a firm one.
 _KEEP_OUT_RADIUS95_M, _KEEP_OUT_WITH_SCAN_RADIUS95_M = 1.0, 0.25
@@ -52,6 +56,7 @@ class Follower:
         self._settings = settings
         self._new_pilot = new_pilot
         self._pilot: Pilot | None = None
+        self._waypoint_m: tuple[float, float] | None = None
         self._t_s = 0.0  # our own clock, which never goes back
         self._stamp_s: float | None = None
         self._pose: Pose | None = None
@@ -71,7 +76,7 @@ class Follower:
         if self._pilot is not None:
             self._pilot.interrupt()
         self._pilot = None if waypoint_m is None else self._new_pilot(waypoint_m, self._settings)
-        self.outcome, self._bumps = None, 0
+        self.outcome, self._bumps, self._waypoint_m = None, 0, waypoint_m
 
     def expect_source(self, position_m: tuple[float, float], radius95_m: float) -> None:
         """Keep off the estimated source, which may be too low or too thin for a scan to show."""
@@ -89,16 +94,20 @@ class Follower:
         bearings_rad: NDArray,
         ranges_m: NDArray,
         limits_m: tuple[float, float],
-    ) -> None:
-        """`pose` is the robot's and `origin_m` the scanner's, both when it scanned, in the search frame."""
+    ) -> NDArray[np.float64]:
+        """`pose` is the robot's and `origin_m` the scanner's, both when it scanned, in the search frame.
+
+        Returns the ranges that show the site, and not a robot.
+        """
         with np.errstate(invalid="ignore"):
             east_m = origin_m[0] - pose[0] + ranges_m * np.cos(bearings_rad)
             north_m = origin_m[1] - pose[1] + ranges_m * np.sin(bearings_rad)
         own_body = np.hypot(east_m, north_m) < self._settings.robot_radius_m  # the mast, say
-        self.obstacles.add_scan(
-            self._t_s, origin_m, bearings_rad, np.where(own_body, np.nan, ranges_m), limits_m
-        )
+        teammates = self.obstacles.teammates_m, self._settings.robot_radius_m
+        ranges_m = without_teammates(*teammates, origin_m, bearings_rad, np.where(own_body, np.nan, ranges_m))
+        self.obstacles.add_scan(self._t_s, origin_m, bearings_rad, ranges_m, limits_m)
         self._has_scan = True
+        return ranges_m
 
     def set_switch(self, switch: Switch, active: bool) -> None:
         """A bumper, cliff sensor or wheel-drop switch changed. If it became active, send `STOP` at once."""
@@ -147,7 +156,7 @@ class Follower:
                 return self.wait(self._retry_reason)
         self._command = command
         if self.outcome is not None:
-            self.state = "unreachable" if self.outcome.blocked_radius_m else "arrived"
+            self.state = "unreachable" if self.outcome.reason else "arrived"
         else:
             self.state = "driving" if may_move and self._pilot is not None else "idle"
         self.detail = self.outcome.reason if self.outcome else ""
@@ -192,7 +201,7 @@ class Follower:
         while self._touches:
             (kind, side), touch_pose = self._touches.pop()
             self.obstacles.add_touch(touch_pose, *ARCS_RAD[side], is_cliff=kind != "bumper")
-        wanted = STOP if self._pilot is None else self._pilot.step(dt_s, pose, self.obstacles)
+        wanted = STOP if self._pilot is None else self._ask(self._pilot, dt_s, pose)
         if isinstance(wanted, Outcome):
             self._pilot, self.outcome, wanted = None, wanted, STOP
         linear_m_s, angular_rad_s = wanted
@@ -208,6 +217,21 @@ class Follower:
             max(linear_m_s, last_m_s - _BRAKING_M_S2 * dt_s), last_m_s + _ACCELERATION_M_S2 * dt_s
         )
         return min(linear_m_s, self._safe_speed_m_s(pose)) if linear_m_s else 0.0, angular_rad_s
+
+    def _ask(self, pilot: Pilot, dt_s: float, pose: Pose) -> Command | Outcome:
+        try:
+            wanted = pilot.step(dt_s, pose, self.obstacles)
+        except CannotDrive:
+            if self._is_by_teammate(pose):
+                return _HELD_UP
+            raise
+        is_blocked = isinstance(wanted, Outcome) and wanted.blocked_radius_m
+        return _HELD_UP if is_blocked and self._is_by_teammate(pose) else wanted
+
+    def _is_by_teammate(self, pose: Pose) -> bool:
+        reach_m = 2 * self._settings.robot_radius_m + _TEAMMATE_TO_BLAME_M
+        leg_m = np.array([pose[:2], self._waypoint_m or pose[:2]])
+        return bool(np.any(distances_to_leg_m(self.obstacles.teammates_m, leg_m) < reach_m))
 
     def _safe_speed_m_s(self, pose: Pose) -> float:
         run_m = self.obstacles.free_run_m(pose, _SLOW_GAP_M)

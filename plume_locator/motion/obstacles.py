@@ -1,4 +1,4 @@
-"""What the robot must keep clear of: the bounds, what it has seen or touched, a map, and the source."""
+"""What the robot must keep clear of: the bounds, all it has seen or touched, a map, teammates, the source."""
 
 import math
 from collections import deque
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.site import Site
 from plume_locator.motion.steering import Pose
+from plume_locator.motion.teammates import outlines_m
 from swarm_fcm.compiled import compiled
 
 Points = NDArray[np.float64]  # (n, 2), m
@@ -34,6 +35,7 @@ class Obstacles:
         self._seen = np.empty((0, 3))  # x, y, time
         self._bumps: Points = np.empty((0, 2))
         self._cliffs: Points = np.empty((0, 2))
+        self.teammates_m: Points = np.empty((0, 2))
         self._trail: deque[tuple[float, float]] = deque(maxlen=_TRAIL_POINTS)
         self.set_site(None)
 
@@ -42,6 +44,11 @@ class Obstacles:
         self.has_bounds = site is not None
         self.low_m, self.high_m = site.bounds[:, :2] if site else np.zeros((2, 2))
         self._mapped = site.plan.wall_points_m() if site and site.plan else np.empty((0, 2))
+        self._changed()
+
+    def set_teammates(self, places_m: ArrayLike) -> None:
+        """Where the other robots last were. One that falls silent stays."""
+        self.teammates_m = np.asarray(places_m, dtype=float).reshape(-1, 2)
         self._changed()
 
     def add_scan(
@@ -125,7 +132,10 @@ class Obstacles:
         return max(0.0, _run(float(x), float(y), cos, sin, radius_m, float(run_m), self._points))
 
     def _changed(self) -> None:
-        self._points = np.vstack([self._seen[:, :2], self._bumps, self._cliffs, self._mapped]).T.copy()
+        robots_m = outlines_m(self.teammates_m, self.robot_radius_m)
+        self._points = np.vstack(
+            [self._seen[:, :2], self._bumps, self._cliffs, self._mapped, robots_m]
+        ).T.copy()
 
 
 @compiled

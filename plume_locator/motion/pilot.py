@@ -28,7 +28,7 @@ _STUCK_S = 6.0
 class Outcome:
     """How a leg ended."""
 
-    #: Zero on arrival; otherwise how far round the waypoint the robot cannot go.
+    #: How far round the waypoint the robot cannot go. Zero on arrival, or if only a teammate is in the way.
     blocked_radius_m: float = 0.0
     reason: str = ""
 

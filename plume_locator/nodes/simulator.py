@@ -109,11 +109,11 @@ class SimulatorNode(ManagedNode):
             self._sense(min(dt_s, _LONGEST_GAZEBO_STEP_S), place, message.twist.twist.linear.x)
 
     def _sense(self, dt_s: float, pose: Pose, speed_m_s: float) -> None:
-        counts = self._world.step(dt_s, (*pose[:2], 0.0))
+        (counts,) = self._world.step(dt_s, (*pose[:2], 0.0))
         if counts:
             self._board.send(self._world.t_s, counts)
         if counts and self._settings.anemometer:
-            wind_m_s = self._world.measure_wind_m_s()
+            wind_m_s = self._world.payloads[0].measure_wind_m_s(self._world.plume)
             ahead_m_s, left_m_s, _ = Transform.planar(0, 0, -pose[2]).rotate((*wind_m_s, 0))
             felt = Wind(self._t_s, (ahead_m_s - speed_m_s, left_m_s))
             self._anemometer.publish(wind_message(BASE_FRAME, felt))

@@ -72,14 +72,10 @@ def floor_axes(frame: Transform) -> NDArray[np.float64]:
 
 def filled_in(plan: FloorPlan, earlier: FloorPlan | None) -> FloorPlan:
     """With what only the earlier plan knows, if the two have the same cells."""
-    if earlier is None or _layout(plan) != _layout(earlier):
+    if earlier is None or plan.layout != earlier.layout:
         return plan
     cells = np.where(plan.cells == UNKNOWN, earlier.cells, plan.cells)
     return FloorPlan(cells, plan.resolution_m, plan.origin_m)
-
-
-def _layout(plan: FloorPlan) -> tuple:
-    return plan.cells.shape, plan.resolution_m, plan.origin_m
 
 
 def _turned(plan: FloorPlan, axes: NDArray, corner_m: NDArray, low_m: NDArray, high_m: NDArray) -> FloorPlan:

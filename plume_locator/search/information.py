@@ -56,12 +56,16 @@ class LegValue:
         self._offsets_m = sensor_offsets_m[chosen.round().astype(int)]
         self._look_s = LOOK_S if posterior.evidence.gas_suspected else FIRST_WHIFF_S
         self._speed_m_s = settings.speed_m_s
-        self._rows = rng.permutation(len(posterior.sources_m))[:HYPOTHESES]
+        order, shares = rng.permutation(len(posterior.sources_m)), arena.teammates.share(posterior.sources_m)
+        # Each moves down the order as far as it is another robot's.
+        self._rows = order[np.argsort(np.arange(len(order)) / shares[order])[:HYPOTHESES]]
         sources_m = posterior.sources_m[self._rows]
         self._position_basis = np.linalg.qr(sources_m - sources_m.mean(axis=0))[0].astype(np.float32)
         self._near_m = NEAR_M * posterior.scale
-        self._cells = np.ascontiguousarray(posterior.evidence.position_m.T / self._near_m)
-        self._weights = posterior.evidence.weight
+        claimed_m, claimed_s = arena.teammates.claimed()
+        known_m = np.vstack([posterior.evidence.position_m, *(claimed_m + self._offsets_m[:, None])])
+        self._cells = np.ascontiguousarray(known_m.T / self._near_m)
+        self._weights = np.r_[posterior.evidence.weight, np.tile(claimed_s, len(self._offsets_m))]
         signals = [signal for signal in posterior.evidence.signals if len(signal.floor)]
         self._quiet_floor = FLOOR_SIGMAS * np.median([signal.noise for signal in signals])
         self._lagging_floor = max(np.median([signal.floor[-1] for signal in signals]) - self._quiet_floor, 0)
@@ -72,7 +76,9 @@ class LegValue:
 
         def cost(targets_m: NDArray) -> NDArray:
             ends_m = leg_ends(arena, targets_m, robot_m)
-            return np.where(arena.allows(ends_m), -self.nats_per_s(ends_m), 1.0)
+            lines_m = np.linspace(robot_m, ends_m, 2 * POINTS_PER_LEG)
+            allowed = arena.allows(ends_m) & arena.teammates.allow(lines_m, robot_m).all(axis=0)
+            return np.where(allowed, -self.nats_per_s(ends_m), 1.0)
 
         # Nests sit on the regions and around them, since a leg must cross a region to test it.
         scatter_m = step_m * rng.standard_normal((NESTS, 3)) * (np.arange(NESTS) // len(regions_m))[:, None]

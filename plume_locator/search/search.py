@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
-from plume_locator.core.conventions import Point
+from plume_locator.core.conventions import MAX_ROBOTS, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.history import History
@@ -22,16 +22,18 @@ from plume_locator.search.arena import Arena
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.base import Strategy
 from plume_locator.search.strategies.lookup import strategy_class
+from plume_locator.search.team import Team
+from plume_locator.search.ways import SHORTEST_LEG_M
 
 MAX_SENSORS = 64
 MAX_STEPS_KEPT = 2000
-# A leg is begun only if it would end within the budget even at a slower pace, with time to turn.
+# A leg is cut so that it would end within the budget even at a slower pace, with time to turn.
 SLOWEST_SHARE_OF_SPEED = 0.6
 TURNING_S = 5.0
 
 
 class Search:
-    """A search for one gas source. Not thread-safe.
+    """A search for one gas source, by one robot or several. Not thread-safe.
 
     `bounds` are two opposite corners, in m. `sensor_heights` is None for a platform that reaches any height.
     `strategy` is a name, `module:Class` or a `Strategy` subclass. Further keywords are `SearchSettings`'.
@@ -55,7 +57,8 @@ class Search:
         self.steps: deque[Step] = deque(maxlen=MAX_STEPS_KEPT)
         self._history = History()
         chosen = strategy if isinstance(strategy, type) else strategy_class(strategy)
-        self._strategy = chosen(self.arena, self._history, self.settings)
+        self._team = Team(self.arena, self._history, self.settings, chosen)
+        self._strategy = self._last_planner = self._team.lead
         self._result: Estimate | None = None
 
     @property
@@ -64,9 +67,14 @@ class Search:
         return self._history.elapsed_s
 
     @property
+    def is_over(self) -> bool:
+        """For every robot."""
+        return self._result is not None
+
+    @property
     def regions(self) -> NDArray[np.float64]:
         """The (k, 3) cluster centres that the last plan started from."""
-        return self._strategy.regions
+        return self._last_planner.regions
 
     @property
     def site(self) -> Site:
@@ -86,18 +94,32 @@ class Search:
         return self._history.readings()
 
     def observe(
-        self, t: float, position: ArrayLike, ppm: float, sensor: int = 0, saturated: bool = False
+        self,
+        t: float,
+        position: ArrayLike,
+        ppm: float,
+        sensor: int = 0,
+        saturated: bool = False,
+        robot: int = 0,
     ) -> None:
-        """Take one reading, lag included, at the sensor's own position. Any unit of concentration will do."""
+        """Take one reading, lag included, at the sensor's own position. Any unit of concentration will do.
+
+        Each robot numbers its sensors from 0, and may have a clock of its own.
+        """
         t_s, value = _finite("t and ppm", (t, ppm), 2)
         x, y, z = _finite("position", position, 3)
-        if not isinstance(sensor, Real) or sensor not in range(MAX_SENSORS):
-            raise InputError(f"sensor is {sensor!r}; number the sensors from 0 to {MAX_SENSORS - 1}")
-        self._history.add(t_s, (x, y, z), value, int(sensor), _finite("saturated", (saturated,), 1) != [0])
+        sensor, robot = _number("sensor", sensor, MAX_SENSORS), _number("robot", robot, MAX_ROBOTS)
+        self._history.add(t_s, (x, y, z), value, sensor, _finite("saturated", (saturated,), 1) != [0], robot)
+        self._team.roster.hear(robot, (x, y, z))
 
-    def observe_wind(self, t: float, wind: Sequence[float]) -> None:
-        """Take the wind as (u, v) in m/s, pointing downwind. It is matched to readings by time."""
-        self._history.add_wind(*_finite("t", (t,), 1), *_finite("wind", wind, 2, spare=1))
+    def observe_wind(self, t: float, wind: Sequence[float], robot: int = 0) -> None:
+        """Take the wind as (u, v) in m/s, pointing downwind. It goes with that robot's readings, by time."""
+        (t_s,), (u_m_s, v_m_s) = _finite("t", (t,), 1), _finite("wind", wind, 2, spare=1)
+        self._history.add_wind(t_s, u_m_s, v_m_s, _number("robot", robot, MAX_ROBOTS))
+
+    def observe_robot(self, position: ArrayLike, robot: int) -> None:
+        """Take where a robot is that sends no readings yet, for the others to keep clear of."""
+        self._team.roster.place(_number("robot", robot, MAX_ROBOTS), _finite("position", position, 3))
 
     def observe_map(
         self, cells: ArrayLike, resolution_m: float, origin: ArrayLike, localised: bool = True
@@ -108,7 +130,7 @@ class Search:
         `origin` is the low corner. `localised` is False for a plan that was drawn from drifting odometry.
         """
         site = Site(self.arena.bounds, FloorPlan.checked(cells, resolution_m, origin))
-        self.arena.site = self._strategy.estimator.site = site
+        self._team.set_site(site)
         self.localised = localised
 
     def avoid(self, position: ArrayLike, radius_m: float) -> None:
@@ -118,17 +140,23 @@ class Search:
             raise InputError(f"radius_m is {radius_m!r}; give a length of 0 or more")
         self.arena.avoid(_finite("position", position, 3), reach_m)
 
-    def next_waypoint(self, position: ArrayLike) -> Point | None:
-        """Where the robot at `position` should go, or None once the search is over."""
-        robot_m = np.array(_finite("position", position, 3))
+    def next_waypoint(self, position: ArrayLike, robot: int = 0) -> Point | None:
+        """Where the robot at `position` should go, or None once it is done.
+
+        The straight way there is clear of the other robots. `position` itself means: wait, and ask again.
+        """
+        robot_m, robot = np.array(_finite("position", position, 3)), _number("robot", robot, MAX_ROBOTS)
         if self._result is not None:
             return None
-        planned_m = self._strategy.plan(robot_m) if self._reach_m() > 0 else None
-        waypoint = None if planned_m is None else self._within_budget(robot_m, planned_m)
-        if waypoint is None:
-            self._result = self._strategy.estimate(settled=True)
+        end_m = self._team.next_leg(robot, robot_m, self._reach_m())
+        self._last_planner = self._team.strategy(robot)
+        if end_m is None:
+            result = self._strategy.estimate(settled=True)
+            is_last = not self._team.roster.working() or self._reach_m() < SHORTEST_LEG_M
+            self._result = result if is_last or result.status == "found" else None
         estimate = replace(self.estimate(), samples_m=None)  # too large to keep for every step
-        self.steps.append(Step(self._history.latest_t_s, waypoint, self.regions, estimate))
+        waypoint, history = None if end_m is None else as_point(end_m), self._history
+        self.steps.append(Step(history.latest_t_s, waypoint, self.regions, estimate, robot, history.count))
         return waypoint
 
     def estimate(self) -> Estimate:
@@ -138,9 +166,11 @@ class Search:
         remaining_s = self.settings.time_budget_s - self.elapsed_s - TURNING_S
         return remaining_s * SLOWEST_SHARE_OF_SPEED * self.settings.speed_m_s
 
-    def _within_budget(self, robot_m: NDArray, planned_m: NDArray) -> Point | None:
-        waypoint_m = self.arena.reachable(planned_m, robot_m)
-        return as_point(waypoint_m) if math.dist(robot_m, waypoint_m) <= self._reach_m() else None
+
+def _number(name: str, value: Any, count: int) -> int:
+    if not isinstance(value, Real) or value not in range(count):
+        raise InputError(f"{name} is {value!r}; number the {name}s from 0 to {count - 1}")
+    return int(value)
 
 
 def _finite(name: str, values: Any, count: int, spare: int = 0) -> list[float]:

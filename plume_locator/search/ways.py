@@ -10,7 +10,7 @@ from swarm_fcm.compiled import compiled
 
 # Gaps round the body. They are a little wider than the follower's, so that it agrees with the plan.
 STOPPING_GAP_M, EASY_GAP_M = 0.115, 0.22
-TIGHT_COST, UNKNOWN_COST, BLOCKED_COST = 3.0, 0.2, 6.0  # metres more for each metre
+TIGHT_COST, UNKNOWN_COST, BLOCKED_COST, RESERVED_COST = 3.0, 0.2, 6.0, 2.0  # metres more for each metre
 SHORTEST_LEG_M = 0.45
 
 
@@ -32,24 +32,41 @@ class Ways:
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
         blocked = ~arena.allows_lattice(xs_m, ys_m)
         per_m += BLOCKED_COST * blocked
-        costs_m, self.previous = walk(np.where(passable, per_m * floor.cell_m, np.inf), start)
-        roomy = (gap_m >= STOPPING_GAP_M) & np.isfinite(costs_m).reshape(gap_m.shape) & ~blocked
+        #: Clear of what teammates have reserved.
+        self._free = np.ones_like(passable)
+        if arena.teammates.legs_m():
+            lattice_m = np.stack(np.meshgrid(xs_m, ys_m, indexing="ij"), axis=-1)
+            self._free = arena.teammates.allow(lattice_m, robot_m)
+            # A way may lead on behind a robot that is driving; only its first leg may not.
+            passable &= arena.teammates.allow(lattice_m, robot_m, lasting=True)
+            per_m += RESERVED_COST * ~self._free
+        #: Of the way to each point, by flat index.
+        self.costs_m, self.previous = walk(np.where(passable, per_m * floor.cell_m, np.inf), start)
+        roomy = (
+            (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m).reshape(gap_m.shape) & ~blocked & self._free
+        )
         #: Where a waypoint may lie.
         self.stops = roomy.copy()
         #: Where a straight leg may pass.
-        self.open = roomy | (escaping & (blocked <= blocked.flat[start]))
+        self.open = roomy | (escaping & (blocked <= blocked.flat[start]) & self._free)
         self.stops.flat[start] |= not self.stops.any()
         nearest = distance_transform_edt(~self.stops, return_distances=False, return_indices=True)
         #: The flat index of the stop that is nearest to each point.
         self.nearest_stop = nearest[0] * gap_m.shape[1] + nearest[1]
 
     def first_leg(self, target_m: NDArray, longest_m: float) -> NDArray[np.float64]:
-        """The x and y of a waypoint on the way to the target: in plain sight, if there is room for that."""
+        """The x and y of a waypoint on the way to the target: in plain sight, if there is room for that.
+
+        It stops short of the teammates, and is the robot's own place if it must wait for one.
+        """
         floor = self.floor
         path = np.array(path_to(int(self.nearest_stop.flat[floor.nearest(target_m)]), self.previous))
         here, end_m = (self._robot_m - floor.low_m) / floor.cell_m, floor.place_m(path[-1])
         if clear_share(self.open, *here, *(end_m - floor.low_m) / floor.cell_m) == 1:
             path = floor.nearest(np.linspace(self._robot_m, end_m, len(path) + 1))
+        path = path[np.logical_and.accumulate(self._free.flat[path])]
+        if not self.stops.flat[path].any():
+            return self._robot_m
         places_m = floor.place_m(path[self.stops.flat[path]])
         distances_m = np.linalg.norm(places_m - self._robot_m, axis=1)
         shares = np.array(

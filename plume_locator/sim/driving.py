@@ -1,6 +1,7 @@
 """Takes a simulated robot to its waypoints: the ground robot through the real follower, without ROS."""
 
 import math
+from collections.abc import Sequence
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
@@ -46,14 +47,16 @@ class Driving:
             self.follower.expect_source(estimate.position[:2], estimate.radius95)
         self.follower.go_to(waypoint_m[:2])
 
-    def step(self) -> None:
+    def step(self, teammates_m: Sequence[Point] = (), may_move: bool = True) -> None:
         follower, robot, pose = self.follower, self.robot, self.robot.odometry
+        if teammates_m:
+            follower.obstacles.set_teammates([place_m[:2] for place_m in teammates_m])
         if self._has_lidar and self._steps % STEPS_PER_SCAN == 0:
-            scan = pose[:2], pose[2] + BEAM_ANGLES_RAD, robot.scan(), SCAN_LIMITS_M
-            follower.add_scan(pose, *scan)
+            beams = pose[:2], pose[2] + BEAM_ANGLES_RAD
+            ranges_m = follower.add_scan(pose, *beams, robot.scan(), SCAN_LIMITS_M)
             if self.seen and self._steps % STEPS_PER_MAPPED_SCAN == 0:
-                self.seen.add_scan(*scan)
-        command = follower.step(self.t_s, pose)
+                self.seen.add_scan(*beams, ranges_m, SCAN_LIMITS_M)
+        command = follower.step(self.t_s, pose, may_move)
         for side in EVENT_SIDES["bumper"]:
             follower.set_switch(("bumper", side), side == robot.bumper)
         robot.drive(*self._command, CONTROL_PERIOD_S)
@@ -74,8 +77,9 @@ class Flying:
     def go_to(self, waypoint_m: Point, estimate: Estimate | None) -> None:
         self._waypoint_m = waypoint_m
 
-    def step(self) -> None:
-        self._flyer.fly_towards(self._waypoint_m, self._speed_m_s, CONTROL_PERIOD_S)
+    def step(self, teammates_m: Sequence[Point] = (), may_move: bool = True) -> None:
+        target_m = self._waypoint_m if may_move else self._flyer.position_m
+        self._flyer.fly_towards(target_m, self._speed_m_s, CONTROL_PERIOD_S)
 
 
 def take_controls(robot: SolidRobot | Flyer, scenario: Scenario, speed_m_s: float) -> Driving | Flying:

@@ -17,6 +17,8 @@ from plume_locator.sim.scenario import Scenario
 from swarm_fcm.compiled import compiled
 
 BODY_RADIUS_M = 0.178
+#: Between centres. A robot stops at its last step before a body, so up to 3 cm short of it.
+TOUCHING_M = 2 * BODY_RADIUS_M + 0.03
 SOURCE_RADIUS_M = 0.12  # a humidifier on a stand
 #: The walls stand back from the bounds, so that nothing but the follower keeps the robot inside.
 WALL_GAP_M = 0.5
@@ -46,10 +48,12 @@ class Room:
         """The vector from a place to the nearest surface."""
         return _nearest(float(place_m[0]), float(place_m[1]), self.edges_m, self.cylinders_m)
 
-    def ranges_m(self, pose: Pose) -> NDArray[np.float64]:
-        """How far each beam goes."""
-        bearings_rad = pose[2] + BEAM_ANGLES_RAD
-        return _ranges(float(pose[0]), float(pose[1]), bearings_rad, self.edges_m, self.cylinders_m)
+    def ranges_m(
+        self, pose: Pose, bodies_m: Sequence[tuple[float, float, float]] = ()
+    ) -> NDArray[np.float64]:
+        """How far each beam goes. `bodies_m` are further cylinders."""
+        cylinders_m = np.vstack([self.cylinders_m, bodies_m]) if bodies_m else self.cylinders_m
+        return _ranges(float(pose[0]), float(pose[1]), pose[2] + BEAM_ANGLES_RAD, self.edges_m, cylinders_m)
 
 
 @compiled
@@ -150,6 +154,7 @@ class SolidRobot(GroundRobot):
     def __init__(self, scenario: Scenario, room: Room) -> None:
         super().__init__(scenario)
         self.room = room
+        self.teammates: list[SolidRobot] = []
         self._rng = scenario.random("lidar")
         self._free_travel_m = 0.0
         self.bumper: Side | None = None
@@ -161,10 +166,14 @@ class SolidRobot(GroundRobot):
         pose, odometry = self.pose, self.odometry
         super().drive(linear_m_s, angular_rad_s, dt_s)
         self._free_travel_m -= abs(self.linear_m_s) * dt_s
-        if self._free_travel_m > _BUMPER_TRAVEL_M:
+        touchable = [self._to_surface_m(other) for other in self.teammates]
+        touchable = [way_m for way_m in touchable if math.hypot(*way_m) < BODY_RADIUS_M + _BUMPER_TRAVEL_M]
+        if self._free_travel_m > _BUMPER_TRAVEL_M and not (touchable or self._touching):
             return
-        east_m, north_m = self.room.nearest(self.pose[:2])
-        self._free_travel_m = gap_m = math.hypot(east_m, north_m) - BODY_RADIUS_M
+        to_room_m = self.room.nearest(self.pose[:2])
+        self._free_travel_m = math.hypot(*to_room_m) - BODY_RADIUS_M
+        east_m, north_m = min([to_room_m, *touchable], key=lambda way_m: math.hypot(*way_m))
+        gap_m = math.hypot(east_m, north_m) - BODY_RADIUS_M
         if gap_m < 0:
             if not self._touching:
                 self.contacts.append((pose, abs(self.linear_m_s)))
@@ -176,8 +185,16 @@ class SolidRobot(GroundRobot):
 
     def scan(self) -> NDArray[np.float64]:
         """Ranges along `BEAM_ANGLES_RAD`, infinite where nothing is in reach."""
-        ranges_m = self.room.ranges_m(self.pose) + self._rng.normal(0, _SCAN_NOISE_M, len(BEAM_ANGLES_RAD))
+        bodies_m = [(*other.pose[:2], BODY_RADIUS_M) for other in self.teammates]
+        ranges_m = self.room.ranges_m(self.pose, bodies_m) + self._rng.normal(
+            0, _SCAN_NOISE_M, len(BEAM_ANGLES_RAD)
+        )
         return np.where(ranges_m < SCAN_LIMITS_M[1], ranges_m, np.inf)
+
+    def _to_surface_m(self, other: "SolidRobot") -> tuple[float, float]:
+        east_m, north_m = other.pose[0] - self.pose[0], other.pose[1] - self.pose[1]
+        share = 1 - BODY_RADIUS_M / math.hypot(east_m, north_m)
+        return east_m * share, north_m * share
 
 
 def _bumper_at(bearing_rad: float) -> Side | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.mapping import with_loose_things
+from plume_locator.core.mapping import merged, with_loose_things
 from plume_locator.mission.supervisor import SHORTEST_LEG_S
 from plume_locator.search.search import Search
 from plume_locator.sim.driving import CONTROL_PERIOD_S, take_controls
@@ -18,44 +18,83 @@ class Mission:
 
     def __init__(self, search: Search, scenario: Scenario) -> None:
         self.world = World(scenario)
-        self.driving = take_controls(self.world.robot, scenario, search.settings.speed_m_s)
+        self.drivings = [
+            take_controls(each, scenario, search.settings.speed_m_s) for each in self.world.robots
+        ]
         self._search, self._settings = search, scenario.settings
-        search.localised |= not scenario.settings.odometry_drift
+        self._began_s: dict[int, float] = {}  # of each leg that is under way
+        self._waypoints_m: dict[int, Point] = {}
+        self._done: set[int] = set()
+        search.localised |= not scenario.settings.odometry_drift or scenario.settings.robots > 1
         self._mapped = plan = scenario.given_plan
         if plan:
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m)
+        for robot, body in enumerate(self.world.robots):
+            search.observe_robot(body.believed_m, robot)
 
     def run(self, on_step: Callable[[], object] = lambda: None) -> Estimate:
         """`on_step` is called after each planning step."""
-        while True:
-            if self.driving.seen:
-                plan = self.driving.seen.plan()
-                plan = with_loose_things(self._mapped, plan) if self._mapped else plan
-                self._search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, self._search.localised)
-            waypoint_m = self._search.next_waypoint(self.world.robot.believed_m)
-            on_step()
-            if waypoint_m is None:
-                return self._search.estimate()
-            self.go_to(waypoint_m)
+        while not self._search.is_over:
+            if due := self._due():
+                self._plan(due[0])
+                on_step()
+            else:
+                self._step()
+        return self._search.estimate()
 
     def go_to(self, waypoint_m: Point) -> None:
-        search, began_s = self._search, self.world.t_s
-        self.driving.go_to(waypoint_m, search.steps[-1].estimate if search.steps else None)
-        while search.elapsed_s < search.settings.time_budget_s:
+        """Drive the first robot there, for a caller that does the planning."""
+        self._begin_leg(0, waypoint_m)
+        while 0 not in self._due():
             self._step()
-            if self.driving.outcome and self.world.t_s >= began_s + SHORTEST_LEG_S:
-                if self.driving.outcome.blocked_radius_m:
-                    search.avoid(waypoint_m, self.driving.outcome.blocked_radius_m)
-                return
+
+    def _due(self) -> list[int]:
+        """The robots that need a waypoint. Once no time is left, any will do to end the search."""
+        if self._search.elapsed_s >= self._search.settings.time_budget_s:
+            return [0]
+        busy = self._done | self._began_s.keys()
+        return [
+            robot for robot, payload in enumerate(self.world.payloads) if payload.is_on and robot not in busy
+        ]
+
+    def _plan(self, robot: int) -> None:
+        search = self._search
+        if seen := [driving.seen.plan() for driving in self.drivings if driving.seen]:
+            plan = with_loose_things(self._mapped, merged(seen)) if self._mapped else merged(seen)
+            search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, search.localised)
+        waypoint_m = search.next_waypoint(self.world.robots[robot].believed_m, robot)
+        if waypoint_m is None:
+            self._done.add(robot)
+        else:
+            self._begin_leg(robot, waypoint_m)
+
+    def _begin_leg(self, robot: int, waypoint_m: Point) -> None:
+        steps = self._search.steps
+        self._began_s[robot], self._waypoints_m[robot] = self.world.t_s, waypoint_m
+        self.drivings[robot].go_to(waypoint_m, steps[-1].estimate if steps else None)
 
     def _step(self) -> None:
-        world, search = self.world, self._search
-        self.driving.step()
-        if counts := world.step(CONTROL_PERIOD_S, world.robot.position_m):
-            if self._settings.anemometer:
-                search.observe_wind(world.t_s, world.measure_wind_m_s())
-            for sensor, position_m in enumerate(world.sensor_positions_m(world.robot.believed_m)):
-                search.observe(world.t_s, position_m, PPM_OF_COUNTS[counts[sensor]], sensor)
+        world = self.world
+        believed_m = [body.believed_m for body in world.robots]
+        for robot, driving in enumerate(self.drivings):
+            driving.step(believed_m[:robot] + believed_m[robot + 1 :], world.payloads[robot].is_on)
+        for robot, counts in enumerate(world.step(CONTROL_PERIOD_S, *(b.position_m for b in world.robots))):
+            if counts:
+                self._observe(robot, counts)
+        for robot, began_s in list(self._began_s.items()):
+            outcome = self.drivings[robot].outcome
+            if outcome and world.t_s >= began_s + SHORTEST_LEG_S:
+                del self._began_s[robot]
+                if outcome.blocked_radius_m:
+                    self._search.avoid(self._waypoints_m[robot], outcome.blocked_radius_m)
+
+    def _observe(self, robot: int, counts: list[int]) -> None:
+        world, search, payload = self.world, self._search, self.world.payloads[robot]
+        t_s = world.t_s + payload.clock_offset_s
+        if self._settings.anemometer:
+            search.observe_wind(t_s, payload.measure_wind_m_s(world.plume), robot)
+        for sensor, position_m in enumerate(payload.sensor_positions_m(world.robots[robot].believed_m)):
+            search.observe(t_s, position_m, PPM_OF_COUNTS[counts[sensor]], sensor, robot=robot)
 
 
 def run_mission(search: Search, scenario: Scenario, on_step: Callable[[], object] = lambda: None) -> Estimate:

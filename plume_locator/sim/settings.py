@@ -36,6 +36,11 @@ class SimSettings(Settings):
         "What goes wrong with the sensors and the air. `mild` draws a few weak troubles from the seed.",
         choices=("none", "mild", *TROUBLES),
     )
+    robots: int = setting(1, "They start side by side, and localise in one frame.", low=1, high=8)
+    joins_at_s: float = setting(0.0, "The last robot stands by until then.", unit="s", low=0)
+    drops_out_at_s: float = setting(
+        0.0, "The last robot then stops and falls silent. 0: it never does.", unit="s", low=0
+    )
     odometry_drift: bool = setting(True, "Let the ground robot's odometry drift as a Kobuki's does.")
     anemometer: bool = setting(False, "Give the search noisy wind readings.")
     furniture: int = setting(
@@ -50,5 +55,7 @@ class SimSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.robots == 1 and (self.joins_at_s or self.drops_out_at_s):
+            raise InputError("only one of several robots can join late or drop out; set robots to 2 or more")
         if self.scene and self.map:
             raise InputError("scene and map are both set; a scene has its own floor plan, so give only one")

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from plume_locator.core.history import BATCH, ROWS_PER_SENSOR, History
+from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
+from plume_locator.core.robot_history import BATCH, ROWS_PER_SENSOR
 from plume_locator.estimation.changes import RISE, SHORT, changes
 from plume_locator.estimation.detection import gas_is_certain, sensor_signals
 from plume_locator.estimation.evidence import MAX_CELLS, gather_evidence

@@ -14,7 +14,10 @@ from swarm_fcm import PointSet, density_centres, random_centres
 
 
 class Strategy(ABC):
-    """Chooses waypoints. `Search` enforces the bounds and the time budget."""
+    """Chooses one robot's waypoints. `Search` enforces the bounds, the budget and the gaps between robots.
+
+    In a team each robot has its own, and they share the history and the estimator.
+    """
 
     #: If so, `simulate` and `bench` give it an anemometer.
     needs_wind = False
@@ -23,14 +26,16 @@ class Strategy(ABC):
         self.arena = arena
         self.history = history
         self.settings = settings
-        self.estimator = Estimator(history, arena.site, settings.drift_share)
-        self.estimator.localised = arena.flying
+        self.robot = arena.teammates.robot
+        estimator = Estimator(history, arena.site, settings.drift_share)
+        estimator.localised = arena.flying
+        self.estimator = arena.teammates.shared(estimator)
         self.rng = np.random.default_rng(settings.seed)
         self.regions: NDArray[np.float64] = np.zeros((0, 3))
 
     @abstractmethod
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
-        """The next waypoint, or None to end the search."""
+        """The next waypoint, or None once this robot is done."""
 
     def estimate(self, settled: bool) -> Estimate:
         """Override this only to score a method that has an answer of its own."""
