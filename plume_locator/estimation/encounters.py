@@ -19,6 +19,7 @@ SMOOTHING_S = 1.5
 CLEAR_SIGMAS = 4.0
 RISE_S, RISE_SHARE = 4.0, 0.08
 APART_S, PASSES = 15.0, 3
+ROBOTS_APART_S = 5.0  # another robot's sensors need not recover, but one whiff must not make three passes
 SHARE_OF_SECOND, SHARE_OF_STRONGEST = 0.12, 0.03  # of the encounters anywhere
 FRESH_SHARE = 0.2  # of the gas that was met there again
 SAME_SPOT_M, LONGEST_LULL_S = 0.3, 25.0
@@ -44,6 +45,7 @@ class Gas(NamedTuple):
     present: NDArray[np.float64]  # clearly above the background, without the lag
     passing: NDArray[np.float64]  # the same where the reading rises, and later falls again
     over_background: NDArray[np.float64]  # `passing` as a share of it
+    robot: NDArray[np.int64]
 
 
 def doubt_about(source_m: NDArray, signals: list[Signal], scale: float) -> str | None:
@@ -59,7 +61,7 @@ def doubt_about(source_m: NDArray, signals: list[Signal], scale: float) -> str |
         return _doubt_among_fixed(gas, parts)
     distances_m = np.linalg.norm(gas.position_m[:, :2] - source_m[:2], axis=1)
     near = distances_m <= distances_m.min() + NEAR_M * scale
-    anywhere, there = strongest(gas.t_s, gas.passing), strongest(gas.t_s, gas.passing * near)
+    anywhere, there = (strongest(gas.t_s, gas.passing * part, robot=gas.robot) for part in (1, near))
     # A sweep comes by only once or twice.
     passes = max(int(np.count_nonzero(strongest(gas.t_s, near * 1.0, 2 * PASSES))) // 2, 1)
     again = there[passes - 1]
@@ -71,7 +73,7 @@ def doubt_about(source_m: NDArray, signals: list[Signal], scale: float) -> str |
     least = SHARE_OF_STRONGEST * anywhere[0]
     if anywhere[-1] <= least or again <= max(SHARE_OF_SECOND * anywhere[1], least):
         return ONCE
-    if strongest(gas.t_s, gas.over_background * near)[min(passes, 2) - 1] < DAMP_AIR_SHARE:
+    if strongest(gas.t_s, gas.over_background * near, robot=gas.robot)[min(passes, 2) - 1] < DAMP_AIR_SHARE:
         return FAINT
     return (
         STOPPED if _lull_s(gas, near & (gas.present >= FRESH_SHARE * again), scale) > LONGEST_LULL_S else None
@@ -98,18 +100,28 @@ def gas_met(signal: Signal) -> Gas:
     )
     unit = signal.background if signal.background > 3 * signal.noise else signal.noise
     over_background = passing / np.maximum(background, signal.noise)
+    robot = np.full(len(level), signal.health.robot)
     return Gas(
-        signal.t_s, signal.position_m, signal.duration_s, present / unit, passing / unit, over_background
+        signal.t_s,
+        signal.position_m,
+        signal.duration_s,
+        present / unit,
+        passing / unit,
+        over_background,
+        robot,
     )
 
 
-def strongest(t_s: NDArray, strength: NDArray, count: int = PASSES) -> NDArray[np.float64]:
+def strongest(
+    t_s: NDArray, strength: NDArray, count: int = PASSES, robot: NDArray | None = None
+) -> NDArray[np.float64]:
     """The peaks of separate encounters, from the strongest down; 0 where there are no more."""
     left, peaks = strength.copy(), np.zeros(count)
     for rank in range(count):
         at = np.argmax(left)
         peaks[rank] = left[at]
-        left[np.abs(t_s - t_s[at]) < APART_S] = 0
+        apart_s = APART_S if robot is None else np.where(robot == robot[at], APART_S, ROBOTS_APART_S)
+        left[np.abs(t_s - t_s[at]) < apart_s] = 0
     return peaks
 
 

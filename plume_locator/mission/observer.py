@@ -50,8 +50,8 @@ class Observer:
                 self._history.add(*reading)
                 self.progress.note_sample(reading.t_s)
 
-    def add_wind(self, t_s: float, velocity_m_s: tuple[float, float]) -> None:
-        self._history.add_wind(t_s, *velocity_m_s)
+    def add_wind(self, t_s: float, velocity_m_s: tuple[float, float], robot: int = 0) -> None:
+        self._history.add_wind(t_s, *velocity_m_s, robot)
 
     def update(self) -> None:
         if self._job is not None and self._job.done():

@@ -125,7 +125,7 @@ class Supervisor:
                 for reading in readings:
                     self._search.observe(reading)
 
-    def add_wind(self, t_s: float, velocity_m_s: tuple[float, float]) -> None:
+    def add_wind(self, t_s: float, velocity_m_s: tuple[float, float], robot: int = 0) -> None:
         if self.progress.state == "running" and self._search is not None:
             self._search.observe_wind(t_s, velocity_m_s)
 

@@ -63,7 +63,7 @@ def wind_message(frame: str, wind: Wind) -> Vector3Stamped:
 
 def samples_message(frame: str, readings: Sequence[Reading], robot_m: Iterable[float]) -> Samples:
     """The readings share one time."""
-    times_s, positions_m, ppm, sensors, saturated = zip(*readings, strict=True)
+    times_s, positions_m, ppm, sensors, saturated, _ = zip(*readings, strict=True)
     return Samples(
         header=header_at(times_s[0], frame),
         sensor=sensors,

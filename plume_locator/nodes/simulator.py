@@ -113,7 +113,7 @@ class SimulatorNode(ManagedNode):
         if counts:
             self._board.send(self._world.t_s, counts)
         if counts and self._settings.anemometer:
-            wind_m_s = self._world.payloads[0].measure_wind_m_s(self._world.plume)
+            wind_m_s = self._world.measure_wind_m_s()
             ahead_m_s, left_m_s, _ = Transform.planar(0, 0, -pose[2]).rotate((*wind_m_s, 0))
             felt = Wind(self._t_s, (ahead_m_s - speed_m_s, left_m_s))
             self._anemometer.publish(wind_message(BASE_FRAME, felt))

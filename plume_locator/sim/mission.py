@@ -92,7 +92,7 @@ class Mission:
         world, search, payload = self.world, self._search, self.world.payloads[robot]
         t_s = world.t_s + payload.clock_offset_s
         if self._settings.anemometer:
-            search.observe_wind(t_s, payload.measure_wind_m_s(world.plume), robot)
+            search.observe_wind(t_s, world.measure_wind_m_s(robot), robot)
         for sensor, position_m in enumerate(payload.sensor_positions_m(world.robots[robot].believed_m)):
             search.observe(t_s, position_m, PPM_OF_COUNTS[counts[sensor]], sensor, robot=robot)
 

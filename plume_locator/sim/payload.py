@@ -3,12 +3,10 @@
 import math
 
 from plume_locator.core.conventions import Point
-from plume_locator.sim.plume import Plume
 from plume_locator.sim.scenario import Scenario
 from plume_locator.sim.sensors import MoxSensors
 from plume_locator.sim.troubles import draw_troubles
 
-WIND_NOISE_M_S = 0.05
 CLOCK_OFFSET_S = (5.0, 5000.0)
 
 
@@ -18,11 +16,11 @@ class Payload:
         self.t_s = self._due_s = 0.0
         self.clock_offset_s = round(scenario.random("clock").uniform(*CLOCK_OFFSET_S), 3) if robot else 0.0
         self.troubles = draw_troubles(scenario)
-        self._base_m = scenario.start_m
+        self.base_m = scenario.start_m
         self._heights_m = scenario.sensor_heights_m or (0.0,)
         self._sensors = MoxSensors(scenario)
         self._period_s = 1 / scenario.rate_hz
-        self._wind_rng = scenario.random("anemometer")
+        self.wind_rng = scenario.random("anemometer")
         settings, is_last = scenario.settings, robot == scenario.settings.robots - 1
         self._joins_s, self._drops_out_s = settings.joins_at_s * is_last, settings.drops_out_at_s * is_last
 
@@ -39,8 +37,8 @@ class Payload:
 
     def expose(self, dt_s: float, base_m: Point, ppm: list[float]) -> list[int] | None:
         """Let time pass in this gas. Returns the sensors' counts if a reading is due."""
-        moved_m = math.dist(base_m, self._base_m)
-        self.t_s, self._base_m = self.t_s + dt_s, base_m
+        moved_m = math.dist(base_m, self.base_m)
+        self.t_s, self.base_m = self.t_s + dt_s, base_m
         for trouble in self.troubles.values():
             ppm = trouble.gas(self.t_s, base_m, ppm)
         self._sensors.expose(ppm, dt_s)
@@ -51,8 +49,3 @@ class Payload:
         for trouble in self.troubles.values():
             counts = counts and trouble.counts(self.t_s, moved_m / max(dt_s, 1e-9), counts)
         return counts if self.is_on else None
-
-    def measure_wind_m_s(self, plume: Plume) -> list[float]:
-        """At the last of the sensors."""
-        wind_m_s = plume.wind_m_s(self.sensor_positions_m(self._base_m)[-1])
-        return self._wind_rng.normal(wind_m_s, WIND_NOISE_M_S).tolist()

@@ -14,6 +14,8 @@ from plume_locator.sim.scenario import Scenario
 from plume_locator.sim.starts import robot_scenarios
 from plume_locator.sim.troubles import source_stops_s
 
+WIND_NOISE_M_S = 0.05
+
 
 class World:
     def __init__(self, scenario: Scenario) -> None:
@@ -58,6 +60,12 @@ class World:
     def expose(self, dt_s: float, base_m: Point, ppm: list[float]) -> list[int] | None:
         """`step` for the first robot, in gas that is known already."""
         return self.payloads[0].expose(dt_s, base_m, ppm)
+
+    def measure_wind_m_s(self, robot: int = 0) -> list[float]:
+        """At the last of its sensors."""
+        payload = self.payloads[robot]
+        wind_m_s = self.plume.wind_m_s(payload.sensor_positions_m(payload.base_m)[-1])
+        return payload.wind_rng.normal(wind_m_s, WIND_NOISE_M_S).tolist()
 
     @cached_property
     def _room(self) -> Room | None:

@@ -92,12 +92,20 @@ class MissionLog:
         return self._journal.problem
 
     def sample(
-        self, t_s: float, position_m: Sequence[float], ppm: float, sensor: int = 0, saturated: bool = False
+        self,
+        t_s: float,
+        position_m: Sequence[float],
+        ppm: float,
+        sensor: int = 0,
+        saturated: bool = False,
+        robot: int = 0,
     ) -> None:
-        self._write("sample", t_s=t_s, sensor=sensor, position_m=position_m, ppm=ppm, saturated=saturated)
+        self._write(
+            "sample", t_s=t_s, sensor=sensor, position_m=position_m, ppm=ppm, saturated=saturated, robot=robot
+        )
 
-    def wind(self, t_s: float, velocity_m_s: Sequence[float]) -> None:
-        self._write("wind", t_s=t_s, velocity_m_s=velocity_m_s)
+    def wind(self, t_s: float, velocity_m_s: Sequence[float], robot: int = 0) -> None:
+        self._write("wind", t_s=t_s, velocity_m_s=velocity_m_s, robot=robot)
 
     def avoid(self, position_m: Sequence[float], radius_m: float) -> None:
         self._write("avoid", position_m=position_m, radius_m=radius_m)
