@@ -1,4 +1,4 @@
-"""Locate the source from tables, a mission log or bags."""
+"""Locate the source from tables, mission logs or bags."""
 
 import argparse
 from pathlib import Path
@@ -12,7 +12,11 @@ from plume_locator.search.settings import SearchSettings
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", type=Path, nargs="+", metavar="FILE", help="Several are parts of one recording."
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="Logs are a robot each. Tables or bags are parts of one recording; see --robot-per-file.",
     )
     output.add_output_arguments(parser)
     parser.add_argument(

@@ -103,6 +103,8 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
             print_details(source, rate_asked=UNNAMED_GAS not in source.no_rate)
         if "truth" in more:
             print(f"Truth:    {metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
+    if more.get("robots", 1) > 1:
+        print(f"Robots:   {more['robots']}; contacts between them: {more['robot_contacts']}")
     if estimate.sensors:
         print(f"Sensors:  {summary(estimate.sensors)}")
     for note in estimate.notes:

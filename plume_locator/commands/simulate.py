@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     from plume_locator.search.search import Search
     from plume_locator.search.strategies.lookup import strategy_class
-    from plume_locator.sim.mission import run_mission
+    from plume_locator.sim.mission import Mission
     from plume_locator.sim.scenario import random_scenario
 
     if strategy_class(settings.strategy).needs_wind:
@@ -49,11 +49,13 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     scenario = random_scenario(settings.seed, from_flags(arguments, SimSettings))
     search = Search(scenario.bounds, scenario.sensor_heights_m, **asdict(settings))
     with _progress(search) as show:
-        estimate = run_mission(search, scenario, show)
+        mission = Mission(search, scenario)
+        estimate = mission.run(show)
     truth_m = scenario.source_m
     scored = {} if scenario.release_ppm_m3_s == 0 else {"truth": truth_m}
     errors = {"error_m": math.dist(estimate.position, truth_m)} if scored else {}
-    output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **errors)
+    team = {"robots": scenario.settings.robots, "robot_contacts": mission.world.robot_contacts}
+    output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **errors, **team)
     plan = scenario.scene.plan if scenario.scene else search.site.plan
     _save_files(arguments, search, plan=plan, truth_m=scored.get("truth"), gas_unit="ppm")
 
@@ -68,6 +70,8 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         )
     if "scene" in arguments or "map" in arguments:
         raise InputError("a survey takes the place of the simulated world; leave out --scene and --map")
+    if "robots" in arguments:
+        raise InputError("a survey has one robot; leave out --robots")
     recording = output.open_recording(arguments.survey, arguments)
     survey = Survey(recording.readings)
     search = survey.new_search(settings)

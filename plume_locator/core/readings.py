@@ -30,7 +30,9 @@ class Readings:
         return self.robot is not None and bool(self.robot.any())
 
     def robots(self) -> NDArray[np.int64]:
-        return np.zeros(len(self), np.int64) if self.robot is None else self.robot
+        return (
+            np.zeros(len(self), np.int64) if self.robot is None else self.robot.astype(np.int64, copy=False)
+        )
 
     def channels(self) -> NDArray[np.int64]:
         """A number for each row that no two sensors share, even on different robots."""

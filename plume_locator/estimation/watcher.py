@@ -214,13 +214,11 @@ def fixed_readings(readings: Readings) -> Readings:
     cure = "use `plume-locator locate` on it"
     if readings.t_s is None:
         raise InputError(f"the recording has no times to watch it by; {cure}")
-    sensor = readings.sensor
-    if sensor is None:
-        sensor = np.zeros(len(readings), np.int64)
+    sensor = readings.channels()
     counts = np.maximum(np.bincount(sensor), 1)
     means_m = np.column_stack([np.bincount(sensor, axis_m) / counts for axis_m in readings.position_m.T])
     strayed_m = np.quantile(np.linalg.norm(readings.position_m - means_m[sensor], axis=1), 0.9)
     if strayed_m > max(JITTER_M, JITTER_SHARE * np.ptp(readings.position_m, axis=0).max()):
         raise InputError(f"the sensors move, and a watch is for fixed ones; {cure}")
     t_s = readings.t_s - readings.t_s.min()
-    return replace(readings, t_s=t_s, sensor=sensor).select(np.argsort(t_s, kind="stable"))
+    return replace(readings, t_s=t_s, sensor=sensor, robot=None).select(np.argsort(t_s, kind="stable"))

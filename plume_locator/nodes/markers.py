@@ -27,7 +27,7 @@ def search_markers(
 ) -> MarkerArray:
     recent = list(steps)[-MOST_WAYPOINTS:]
     waypoints = [step.waypoint for step in recent if step.waypoint is not None]
-    goal = waypoints[-1:] if recent and recent[-1].waypoint is not None else []
+    goal = list(filter(None, {step.robot: step.waypoint for step in recent}.values()))
     regions = recent[-1].regions if recent and estimate.gas_seen else np.zeros((0, 3))
     return MarkerArray(
         markers=[

@@ -44,7 +44,8 @@ class ColourScale:
 
 
 def rows_by_sensor(readings: Readings) -> dict[int, NDArray[np.int64]]:
-    sensor = np.zeros(len(readings), dtype=int) if readings.sensor is None else readings.sensor
+    """By channel, so that each robot's are apart."""
+    sensor = readings.channels()
     order = np.argsort(sensor, kind="stable")
     numbers, starts = np.unique(sensor[order], return_index=True)
     return dict(zip(numbers.tolist(), np.split(order, starts[1:]), strict=False))

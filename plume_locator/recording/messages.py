@@ -23,14 +23,14 @@ def xyz(point: Any) -> Point:
     return point.x, point.y, point.z
 
 
-def placed_readings(t_s: float, samples: Any) -> list[Reading]:
+def placed_readings(t_s: float, samples: Any, robot: int = 0) -> list[Reading]:
     """Those of a Samples message, finite or not."""
     columns = map(xyz, samples.position), samples.ppm.tolist(), samples.sensor.tolist(), _saturated(samples)
-    return [Reading(t_s, *row) for row in zip(*columns, strict=False)]
+    return [Reading(t_s, *row)._replace(robot=robot) for row in zip(*columns, strict=False)]
 
 
-def placed_wind(t_s: float, message: Any) -> Wind:
-    return Wind(t_s, (message.vector.x, message.vector.y))
+def placed_wind(t_s: float, message: Any, robot: int = 0) -> Wind:
+    return Wind(t_s, (message.vector.x, message.vector.y), robot)
 
 
 def add_pose(sampler: Sampler, t_s: float, message: Any) -> Transform | None:

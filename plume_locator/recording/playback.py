@@ -13,7 +13,7 @@ _LONGEST_WAIT_S = 5.0  # of recorded time; longer silences are cut short
 
 
 class Batch(NamedTuple):
-    """Readings that share a stamp, and the winds that came before them."""
+    """One robot's readings that share a stamp, and the winds that came before them."""
 
     winds: list[Wind]
     readings: list[Reading]
@@ -46,13 +46,13 @@ class Playback:
 def _batches(stream: Iterable[Reading | Wind]) -> list[Batch]:
     batches: list[Batch] = []
     winds: list[Wind] = []
-    t_s = math.nan
+    last = math.nan, 0
     for item in stream:
         if isinstance(item, Wind):
             winds.append(item)
-        elif item.t_s == t_s:
+        elif (item.t_s, item.robot) == last:
             batches[-1].readings.append(item)
         else:
             batches.append(Batch(winds, [item]))
-            winds, t_s = [], item.t_s
+            winds, last = [], (item.t_s, item.robot)
     return batches

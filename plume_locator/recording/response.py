@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from plume_common.errors import InputError
 from plume_locator.board import mq3
 from plume_locator.core.readings import Readings
+from plume_locator.recording.display import rows_by_sensor
 
 _SGP30_COUNTS_PER_E_FOLD = 512  # from the data sheet
 _FEWEST_TO_JUDGE = 30
@@ -22,7 +23,7 @@ def rising(readings: Readings, response: str) -> Readings:
     if response == "rising":
         return readings
     value = readings.value.copy()
-    for rows in _rows_by_sensor(readings):
+    for rows in rows_by_sensor(readings).values():
         level = value[rows]
         if response == "resistance":
             level[level <= 0] = np.nan
@@ -38,7 +39,9 @@ def rising(readings: Readings, response: str) -> Readings:
 
 def refuse_if_falling(readings: Readings, name: str) -> None:
     """Shape alone cannot prove it: humid air dips too, and turning that over would invent a leak."""
-    excursions = [_excursions(_without_drift(readings.value[rows])) for rows in _rows_by_sensor(readings)]
+    excursions = [
+        _excursions(_without_drift(readings.value[rows])) for rows in rows_by_sensor(readings).values()
+    ]
     dipping = [dip > _CLEAR_DIP_OVER_PEAK * peak for dip, _, peak in excursions]
     if 2 * sum(dipping) > len(dipping):
         raise _question(name)
@@ -49,7 +52,7 @@ def refuse_if_gas_is_upside_down(
 ) -> None:
     """For readings that show no gas as they are. A drifting sensor's dips need not stand out by shape."""
     _, falls, peaks = zip(
-        *(_excursions(readings.value[rows]) for rows in _rows_by_sensor(readings)), strict=True
+        *(_excursions(readings.value[rows]) for rows in rows_by_sensor(readings).values()), strict=True
     )
     if max(falls) > _FAINT_DIP_OVER_PEAK * max(peaks) and shows_gas(rising(readings, "falling")):
         raise _question(name)
@@ -86,10 +89,3 @@ def _excursions(value: NDArray[np.float64]) -> tuple[float, float, float]:
     least = _DIP_SIGMAS * max(np.median(steps), steps[steps > 0].min() / 2)
     dip, fall = usual - smooth[first : last + 1].min(), usual - smooth[first:].min()
     return dip * (dip > least), fall * (fall > least / 2), high - usual
-
-
-def _rows_by_sensor(readings: Readings) -> list[NDArray[np.intp]]:
-    if readings.sensor is None:
-        return [np.arange(len(readings))]
-    order = np.argsort(readings.sensor, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(readings.sensor[order])) + 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from plume_locator.core.conventions import Point
+from plume_locator.core.conventions import CHANNELS_PER_ROBOT, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.health import SensorHealth
@@ -36,12 +36,13 @@ class Watch(NamedTuple):
 
 
 class Sensor(NamedTuple):
-    number: int
+    number: int  # its channel
     name: str
     place_m: Point | None  # None if it moved
     peak: float  # above its background
     mean: float
     health: SensorHealth | None
+    robot: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,20 +103,25 @@ class Result:
 
     @cached_property
     def _health(self) -> dict[int, SensorHealth]:
-        return {} if isinstance(self.outcome, Watch) else {each.sensor: each for each in self.outcome.sensors}
+        return (
+            {} if isinstance(self.outcome, Watch) else {each.channel: each for each in self.outcome.sensors}
+        )
 
     @cached_property
     def sensors(self) -> list[Sensor]:
         within_m = max(_FIXED_WITHIN_M, _FIXED_WITHIN_SHARE * np.ptp(self.site.bounds, axis=0).max())
-        sensors, used = [], rows_by_sensor(self.excess)
+        sensors, used, robots = [], rows_by_sensor(self.excess), self.readings.robots()
         for number, rows in rows_by_sensor(self.readings).items():
             places_m = self.readings.position_m[rows]
             values = self.excess.value[used[number]] if number in used else np.zeros(1)
             is_fixed = isinstance(self.outcome, Watch) or np.ptp(places_m, axis=0).max() < within_m
             name = self.sensor_names[number] if number < len(self.sensor_names) else f"Sensor {number}"
+            robot = int(robots[rows[0]])
+            if self.readings.is_of_team:
+                name = f"R{robot} sensor {number - CHANNELS_PER_ROBOT * robot}"
             place_m = as_point(np.median(places_m, axis=0)) if is_fixed else None
             peak, mean = float(values.max()), float(values.mean())
-            sensors.append(Sensor(number, name, place_m, peak, mean, self._health.get(number)))
+            sensors.append(Sensor(number, name, place_m, peak, mean, self._health.get(number), robot))
         return sensors
 
     @cached_property

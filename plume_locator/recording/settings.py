@@ -54,6 +54,7 @@ class RecordingSettings(Settings):
     date_order: str = setting(AUTO, "How to read a date such as 01/02/2024.", choices=(AUTO, "dmy", "mdy"))
     encoding: str = setting("utf-8", "Text encoding of the table.")
     sheet: str = setting("", "Sheet of an .xlsx workbook that has several tables.")
+    robot_per_file: bool = setting(False, "Each table or bag is another robot's, as each mission log is.")
     use_wind: bool = setting(True, "Use the recorded wind, if there is any.")
     wind_convention: str = setting(AUTO, "What a wind direction means.", choices=(AUTO, *WIND_CONVENTIONS))
     topics: tuple[str, ...] = setting((), "Topics to use where a bag has several of one type.")

@@ -90,7 +90,7 @@ def test_a_version_1_log_still_opens():
 def test_every_field_and_record_of_a_version_1_log_is_read():
     assert read_header(VERSION_1) == replace(MISSION, strategy="posterior")
     _, second, step, wind, _, _, *last = read_records(VERSION_1)
-    assert (second, wind) == ((100, (1, 2, 0.9), 0.25, 1, False), (101, (0.25, 0)))
+    assert (second, wind) == ((100, (1, 2, 0.9), 0.25, 1, False, 0), (101, (0.25, 0), 0))
     assert (step.t_s, step.waypoint, step.regions.tolist()) == (100, (1.5, 2, 0), [[1, 2, 0.5]])
     assert (step.estimate.position, step.estimate.status) == ((2.5, 2, 1), "searching")
     np.testing.assert_array_equal(step.estimate.covariance, 0.8 * np.eye(3))
@@ -105,7 +105,7 @@ def test_a_header_may_lack_newer_fields_and_hold_unknown_ones(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2; update plume_locator"),
+        (lambda text: text.replace('"version":1', '"version":3'), "version 3; update plume_locator"),
         (lambda text: text.partition("\n")[2], "does not start like a mission log"),
         (lambda text: "", "does not start like a mission log"),
         (lambda text: text.partition("\n")[0], "holds no readings"),

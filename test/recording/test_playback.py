@@ -29,7 +29,7 @@ def test_playback_waits_for_a_slow_listener_and_loses_nothing(sweep):
 def test_a_table_that_starts_at_zero_gets_stamps_that_do_not(sweep):
     table = replace(sweep, t_s=sweep.t_s - 100, sensor=None, saturated=None, wind_m_s=np.ones((800, 2)))
     wind, reading, *_ = stream_from(table)
-    assert (wind, reading.t_s, reading.sensor) == ((1, (1, 1)), 1, 0)
+    assert (wind, reading.t_s, reading.sensor) == ((1, (1, 1), 0), 1, 0)
 
 
 def test_a_table_without_times_is_refused(sweep):

@@ -15,22 +15,32 @@ from plume_locator.recording.messages import GAS_KINDS, placed_readings, placed_
 from plume_locator.recording.recording import Recording, counted
 from plume_locator.recording.response import refuse_if_falling
 from plume_locator.recording.settings import RecordingSettings
+from plume_locator.recording.teams import as_team
 
 
 def read_bag(paths: Sequence[Path], settings: RecordingSettings) -> Recording:
-    notes: list[str] = []
     with open_bag(paths, settings.topics) as bag:
-        samples = None if bag.chosen(*GAS_KINDS, ODOMETRY) else bag.topic(SAMPLES)
-        namespace = samples.rpartition("/")[0] if samples else None
-        if samples:
-            stream, frame_id = _placed_samples(bag, samples)
-            offset, unsigned_gas = last_frame_offset(bag, namespace or ""), ""
-        else:
-            stream, frame_id, offset, unsigned_gas = pair_with_poses(bag, settings, notes)
-        if bag.repeats:
-            notes.append(f"left out {counted(bag.repeats, 'message')} that came again, as from a looping bag")
-        mission = last_mission(bag, namespace, notes)
-        plan = last_plan(bag, namespace, frame_id, offset, mission.bounds if mission else None, notes)
+        if bag.chosen(*GAS_KINDS, ODOMETRY):
+            return _read_robot(bag, None, settings)
+        # Only a team's robots are known to share a frame.
+        team = bag.topics(SAMPLES, fits=lambda topic: topic.rpartition("/")[0] + "/teammates" in bag.kinds)
+        if len(team) < 2:
+            return _read_robot(bag, team[0] if team else bag.topic(SAMPLES), settings)
+        return as_team([(topic, _read_robot(bag, topic, settings)) for topic in team])
+
+
+def _read_robot(bag: Bag, samples: str | None, settings: RecordingSettings) -> Recording:
+    notes: list[str] = []
+    namespace, bag.repeats = samples.rpartition("/")[0] if samples else None, 0
+    if samples:
+        stream, frame_id = _placed_samples(bag, samples)
+        offset, unsigned_gas = last_frame_offset(bag, namespace or ""), ""
+    else:
+        stream, frame_id, offset, unsigned_gas = pair_with_poses(bag, settings, notes)
+    if bag.repeats:
+        notes.append(f"left out {counted(bag.repeats, 'message')} that came again, as from a looping bag")
+    mission = last_mission(bag, namespace, notes)
+    plan = last_plan(bag, namespace, frame_id, offset, mission.bounds if mission else None, notes)
     finite = [item for item in stream if _is_finite(item)]
     if len(finite) < len(stream):
         notes.append(f"left out {counted(len(stream) - len(finite), 'reading')} that held NaN or infinity")

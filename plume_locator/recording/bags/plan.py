@@ -38,7 +38,8 @@ def last_frame_offset(bag: Bag, namespace: str) -> Transform:
 def _candidates(bag: Bag, namespace: str | None) -> list[str]:
     if namespace is None:  # no sampler ran
         return bag.topics(GRID, fits=lambda topic: topic.rpartition("/")[2] == "map")
-    names = f"{namespace}/floor_plan", f"{namespace}/map", "/map", f"{namespace}/seen_map"
+    of_team = [f"{namespace.rpartition('/')[0]}/floor_plan"] * (f"{namespace}/teammates" in bag.kinds)
+    names = f"{namespace}/floor_plan", *of_team, f"{namespace}/map", "/map", f"{namespace}/seen_map"
     return [topic for topic in dict.fromkeys(names) if bag.kinds.get(topic) == GRID]
 
 

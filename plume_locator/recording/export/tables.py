@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from plume_locator.core.conventions import CHANNELS_PER_ROBOT
 from plume_locator.recording.result import Result
 
 _PLACE = ("x_m", "y_m", "z_m")
@@ -73,10 +74,18 @@ def candidate_table(result: Result) -> Table:
 
 def sensor_table(result: Result) -> Table:
     rows = [
-        [s.number, s.name, *(s.place_m or [None] * 3), s.peak, s.mean, s.health and s.health.state]
+        [
+            s.number - CHANNELS_PER_ROBOT * s.robot,
+            s.name,
+            *(s.place_m or [None] * 3),
+            s.peak,
+            s.mean,
+            s.health and s.health.state,
+            s.robot,
+        ]
         for s in result.sensors
     ]
-    return _placed(result, Table(["sensor", "name", *_PLACE, "peak", "mean", "state"], rows))
+    return _placed(result, Table(["sensor", "name", *_PLACE, "peak", "mean", "state", "robot"], rows))
 
 
 TABLES: dict[str, Callable[[Result], Table]] = {

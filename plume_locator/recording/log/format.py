@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plume_common.errors import InputError
-from plume_locator.core.conventions import Bounds, Point
+from plume_locator.core.conventions import MAX_ROBOTS, Bounds, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import MAX_CELLS, FloorPlan
 from plume_locator.core.health import SensorHealth
@@ -21,7 +21,7 @@ from plume_locator.core.trace import Step
 from plume_locator.recording.recording import Recording, counted
 
 FORMAT = "plume_locator.mission"
-VERSION = 1
+VERSION, SOLO_VERSION = 2, 1  # a reader of version 1 would pool the sensors of a team
 SUFFIX = ".jsonl"
 _LONGEST_HEADER = 100_000
 
@@ -35,10 +35,12 @@ class MissionHeader:
     frame_id: str = ""
     robot: str = ""
     strategy: str = ""
+    team: tuple[str, ...] = ()  # the robots' names, by number
 
     def __post_init__(self) -> None:
         low, high = np.reshape(self.bounds, (2, 3))
         object.__setattr__(self, "bounds", (as_point(low), as_point(high)))
+        object.__setattr__(self, "team", tuple(map(str, self.team)))
         if self.sensor_heights_m is not None:
             object.__setattr__(self, "sensor_heights_m", tuple(map(float, self.sensor_heights_m)))
 
@@ -62,7 +64,8 @@ Record = Reading | Wind | Step | Avoid | FloorPlan | Event | End
 
 
 def header_fields(mission: MissionHeader, started: str) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION, "started": started, **asdict(mission)}
+    version = VERSION if mission.team else SOLO_VERSION
+    return {"format": FORMAT, "version": version, "started": started, **asdict(mission)}
 
 
 def estimate_fields(estimate: Estimate) -> dict[str, Any]:
@@ -138,9 +141,15 @@ def last_plan(records: list[Record | None]) -> FloorPlan | None:
 def _used(records: list[Record | None]) -> list[Reading | Wind]:
     """Without the readings that came during the last step: the live estimate does not rest on them."""
     stream = [record for record in records if isinstance(record, Reading | Wind)]
-    for final in (record for record in records if isinstance(record, Step) and record.waypoint is None):
+    final = next((record for record in reversed(records) if isinstance(record, Step)), None)
+    if final is None or final.waypoint is not None:
+        return stream
+    if final.readings is None:  # release 0.1.0 did not count them
         while stream and stream[-1].t_s > final.t_s:
             stream.pop()
+    elif final.estimate.status != "searching":  # or else only one robot was done
+        later = [row for row, item in enumerate(stream) if isinstance(item, Reading)][final.readings :]
+        del stream[later[0] if later else len(stream) :]
     return stream
 
 
@@ -149,15 +158,22 @@ def _decode(line: dict[str, Any]) -> Record | None:
         case "sample":
             sensor, saturated = int(line["sensor"]), bool(line["saturated"])
             return Reading(
-                _finite(line["t_s"]), _point(line["position_m"]), _finite(line["ppm"]), sensor, saturated
+                _finite(line["t_s"]),
+                _point(line["position_m"]),
+                _finite(line["ppm"]),
+                sensor,
+                saturated,
+                _robot(line),
             )
         case "wind":
             u, v = map(_finite, line["velocity_m_s"])
-            return Wind(_finite(line["t_s"]), (u, v))
+            return Wind(_finite(line["t_s"]), (u, v), _robot(line))
         case "step":
             waypoint = None if line["waypoint_m"] is None else _point(line["waypoint_m"])
             regions = np.array(line["regions_m"], dtype=float).reshape(-1, 3)
-            return Step(_finite(line["t_s"]), waypoint, regions, _estimate(line["estimate"]))
+            count = None if line.get("readings") is None else int(line["readings"])
+            estimate = _estimate(line["estimate"])
+            return Step(_finite(line["t_s"]), waypoint, regions, estimate, _robot(line), count)
         case "avoid":
             return Avoid(_point(line["position_m"]), _finite(line["radius_m"]))
         case "plan":
@@ -187,6 +203,10 @@ def _estimate(fields: dict[str, Any]) -> Estimate:
         tuple(map(str, fields.get("notes", ()))),
         _finite(fields.get("drift_share", 0.0)),
     )
+
+
+def _robot(line: dict[str, Any]) -> int:
+    return range(MAX_ROBOTS).index(line.get("robot", 0))
 
 
 def _point(values: list[float]) -> Point:

@@ -118,7 +118,15 @@ class MissionLog:
         if self._bytes_until_plan <= 0 or step.waypoint is None:
             self._write_plan()
         estimate = estimate_fields(step.estimate)
-        self._write("step", t_s=step.t_s, waypoint_m=step.waypoint, regions_m=step.regions, estimate=estimate)
+        self._write(
+            "step",
+            t_s=step.t_s,
+            waypoint_m=step.waypoint,
+            regions_m=step.regions,
+            estimate=estimate,
+            robot=step.robot,
+            readings=step.readings,
+        )
 
     def event(self, t_s: float, name: str, **details: Any) -> None:
         self._write("event", t_s=t_s, name=name, details=details)

@@ -142,6 +142,7 @@ def _steps(steps: Sequence[Step], start_s: float, gas_seen: bool) -> list[dict[s
         {
             "t": _rounded(t_s, 2),
             "waypoint": None if step.waypoint is None else _rounded(step.waypoint),
+            "robot": step.robot,
             "regions": _rounded(np.reshape(step.regions, (-1, 3))) if sources(step.estimate) else [],
             "sources": sources(step.estimate),
         }

@@ -95,8 +95,8 @@ function drawStems(pen, project, t) {
 
 function drawWaypoints(pen, project, { steps, regions, over }) {
   for (const { waypoint } of steps) if (waypoint) pen.circle(project(waypoint), 2, { fill: ink.waypoint, alpha: 0.8 });
-  const next = steps.at(-1)?.waypoint;
-  if (next && !over) pen.circle(project(next), 7, { stroke: ink.waypoint, weight: 1.5 });
+  const latest = new Map(steps.map(({ robot, waypoint }) => [robot, waypoint]));
+  for (const next of latest.values()) if (next && !over) pen.circle(project(next), 7, { stroke: ink.waypoint, weight: 1.5 });
   for (const [x, y] of regions.map(project)) {
     pen.line(
       [
