@@ -63,7 +63,7 @@ def shifted(planes: np.ndarray, shift: np.ndarray, behind: np.ndarray) -> np.nda
         ]
         for steps in (shift, -shift)
     )
-    result[(..., *target)] = planes[(..., *source)]
+    result[..., target[0], target[1]] = planes[..., source[0], source[1]]
     return result
 
 
