@@ -5,6 +5,7 @@ from plume_locator.nodes import launching
 ARGUMENTS = {
     "seed": "Picks the site, the source, the wind and the sensors.",
     "world": "normal, or one that breaks an assumption, such as clean_air or turning_wind.",
+    "robots": "How many search together, in the namespaces robot0, robot1 and so on.",
     "real_time_factor": "Top speed of simulated time; 1 to watch in RViz.",
 }
 

@@ -33,14 +33,24 @@ def node_parameters(paths: Iterable[str | Path], namespace: str, node: str) -> d
 
 
 def checked_parameters(
-    paths: Sequence[str | Path], namespace: str, groups: Mapping[str, Iterable[type[Settings]]]
+    paths: Sequence[str | Path],
+    namespace: str,
+    groups: Mapping[str, Iterable[type[Settings]]],
+    team: Sequence[str] = (),
 ) -> dict[str, dict[str, Any]]:
-    """The parameters of each node in `groups`. A wildcard's go to the nodes that have them."""
+    """The parameters of each node in `groups`. A wildcard's go to the nodes that have them.
+
+    Sections for the namespaces in `team` are passed over.
+    """
     known = {
         node: {item.name: item for group in groups[node] for item in definitions(group)} for node in groups
     }
     for path in paths:
-        sections = _read(path)
+        sections = [
+            (heading, values)
+            for heading, values in _read(path)
+            if _is_for(heading, namespace) or not any(_is_for(heading, other) for other in team)
+        ]
         with naming(path):
             _check_sections(sections, namespace, known)
     return {
@@ -66,6 +76,10 @@ def _reaches(heading: str, namespace: str, node: str) -> bool:
     return heading == f"/{node}" or fnmatchcase(full_name, heading.replace("**/", "*"))
 
 
+def _is_for(heading: str, namespace: str) -> bool:
+    return any(_reaches(heading, namespace, node) for node in _NODES)
+
+
 def _check_sections(
     sections: list[tuple[str, dict[str, Any]]], namespace: str, known: Mapping[str, Mapping[str, Definition]]
 ) -> None:
@@ -75,7 +89,7 @@ def _check_sections(
         if not any(fnmatchcase(node, pattern) for node in _NODES):
             cure = cure_for_unknown(pattern, _NODES, "keep other packages' in a file of their own")
             raise InputError(f"the section {heading} names none of our nodes; {cure}")
-        if not any(_reaches(heading, namespace, node) for node in _NODES):
+        if not _is_for(heading, namespace):
             for_others.append(heading)
         elif place.strip("/*"):
             for_this_robot.append(heading)

@@ -53,6 +53,11 @@ class History:
         """What is added to this robot's stamps."""
         return self._member(robot).shift_s
 
+    def spans_s(self) -> dict[int, tuple[float, float]]:
+        """The first and the latest stamp of each robot that has sent readings, on its own clock."""
+        histories = {robot: member.history for robot, member in self._members.items()}
+        return {robot: (own.first_t_s, own.latest_t_s) for robot, own in histories.items() if own.count}
+
     def expect(self, robot: int) -> None:
         """It sets off now, even if its first readings come only after another robot's leg."""
         member = self._member(robot)

@@ -35,7 +35,7 @@ class RobotHistory:
     def __init__(self, rows_per_sensor: int | None) -> None:
         self._rows_per_sensor = rows_per_sensor
         self.count = 0
-        self.latest_t_s = 0.0
+        self.first_t_s = self.latest_t_s = 0.0
         self.steady_t_s = 0.0  # the same, with its clock's resets undone
         self.elapsed_s = 0.0  # reading time since the first reading; it never runs backwards
         self.last_position_m: dict[int, Point] = {}
@@ -49,6 +49,7 @@ class RobotHistory:
         self._waiting_winds.append((t_s, u_m_s, v_m_s))
 
     def add(self, t_s: float, position_m: Point, value: float, sensor: int, saturated: bool) -> None:
+        self.first_t_s = self.first_t_s if self.count else t_s
         self._fresh.append(
             (*position_m, value, self._tick(t_s, sensor), sensor, *self._wind_at(t_s), saturated)
         )

@@ -9,7 +9,7 @@ from functools import partial
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.stream import Reading
+from plume_locator.core.stream import Reading, Wind
 from plume_locator.mission.progress import Findings, PlanOffer
 from plume_locator.placing.maps import filled_in
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
@@ -45,10 +45,13 @@ class LoggedSearch:
         if self.log:
             self.log.sample(*reading)
 
-    def observe_wind(self, t_s: float, velocity_m_s: tuple[float, float]) -> None:
-        self._queued.append(partial(self._search.observe_wind, t_s, velocity_m_s))
+    def observe_wind(self, wind: Wind) -> None:
+        self._queued.append(partial(self._search.observe_wind, *wind))
         if self.log:
-            self.log.wind(t_s, velocity_m_s)
+            self.log.wind(*wind)
+
+    def observe_robot(self, position_m: Point, robot: int) -> None:
+        self._queued.append(partial(self._search.observe_robot, position_m, robot))
 
     def avoid(self, position_m: Point, radius_m: float) -> None:
         self._queued.append(partial(self._search.avoid, position_m, radius_m))
@@ -71,12 +74,12 @@ class LoggedSearch:
             self.log = MissionLog.resume(self._log_settings, self._mission, self._search)
         return self._findings() if self.log else None
 
-    def plan(self, robot_m: Point, offer: PlanOffer | None = None) -> Findings:
+    def plan(self, robot: int, robot_m: Point, offer: PlanOffer | None = None) -> Findings:
         """The waypoint is in the last of the findings' steps."""
         self._catch_up()
         if offer is not None and offer is not self._taken:
             self._take(offer)
-        self._search.next_waypoint(robot_m)
+        self._search.next_waypoint(robot_m, robot)
         if self.log:
             self.log.step(self._search.steps[-1])
         return self._findings()
@@ -125,6 +128,8 @@ class LoggedSearch:
             search.elapsed_s,
             list(search.steps),
             search.site.plan,
+            search.spans_s,
+            search.is_over,
         )
 
 

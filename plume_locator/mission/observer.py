@@ -30,7 +30,7 @@ class Observer:
         self._plan: FloorPlan | None = None
         self._worker = Worker(wake)
         self._history = History()
-        self._newest_s: dict[int, float] = {}
+        self._newest_s: dict[tuple[int, int], float] = {}
         self._job: Future | None = None
         self._estimated_count = 0
         self._due_s = 0.0
@@ -45,10 +45,10 @@ class Observer:
         self.progress.frame = frame
         for reading in readings:
             # A looping bag brings the same readings again, which would only make us too sure.
-            if reading.t_s > self._newest_s.get(reading.sensor, -math.inf):
-                self._newest_s[reading.sensor] = reading.t_s
+            if reading.t_s > self._newest_s.get((reading.robot, reading.sensor), -math.inf):
+                self._newest_s[reading.robot, reading.sensor] = reading.t_s
                 self._history.add(*reading)
-                self.progress.note_sample(reading.t_s)
+                self.progress.note_sample(max(reading.t_s, self.progress.last_sample_s))
 
     def add_wind(self, t_s: float, velocity_m_s: tuple[float, float], robot: int = 0) -> None:
         self._history.add_wind(t_s, *velocity_m_s, robot)

@@ -33,6 +33,8 @@ class Findings:
     elapsed_s: float
     steps: list[Step] = field(default_factory=list)
     plan: FloorPlan | None = None
+    spans_s: dict[int, tuple[float, float]] = field(default_factory=dict)  # as `Search` has them
+    is_over: bool = False
 
 
 @dataclass

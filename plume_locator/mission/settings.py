@@ -1,9 +1,11 @@
 """Settings of the locator."""
 
+import re
 from dataclasses import dataclass
 
+from plume_common.errors import InputError
 from plume_common.settings import Settings, setting
-from plume_locator.core.conventions import corners
+from plume_locator.core.conventions import MAX_ROBOTS, corners
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,9 @@ class LocatorSettings(Settings):
         "The box to search and stay in, in the search frame: x, y, z of its low corner, then of its high "
         "corner. No search starts without it.",
         unit="m",
+    )
+    robot_names: tuple[str, ...] = setting(
+        (), "A team's namespaces, under the locator's. Empty: one robot, in the locator's own."
     )
     autostart: bool = setting(False, "Start a search at once, without waiting to be asked.")
     passive: bool = setting(False, "Only estimate the source from the samples heard; publish no waypoints.")
@@ -42,3 +47,18 @@ class LocatorSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         corners("bounds", self.bounds)
+        check_robot_names(self.robot_names)
+
+
+def check_robot_names(names: tuple[str, ...]) -> None:
+    is_valid = all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in names)
+    if not is_valid or len(set(names)) < len(names) or len(names) > MAX_ROBOTS:
+        raise InputError(
+            f"the robots are named {', '.join(names[: MAX_ROBOTS + 1])}; give up to {MAX_ROBOTS} different "
+            "names, each a letter and then letters, digits or underscores"
+        )
+
+
+def numbered_robots(count: int) -> tuple[str, ...]:
+    """Names for the robots of a simulation or a replay."""
+    return tuple(f"robot{number}" for number in range(count))

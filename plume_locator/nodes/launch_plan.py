@@ -2,15 +2,16 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from plume_common.errors import InputError, cure_for_unknown
 from plume_common.settings import Settings
 from plume_locator.board.settings import GasSensorSettings
+from plume_locator.core.conventions import MAX_ROBOTS
 from plume_locator.estimation.settings import SourceSettings, WatcherNodeSettings, WatchSettings
-from plume_locator.mission.settings import LocatorSettings
+from plume_locator.mission.settings import LocatorSettings, check_robot_names, numbered_robots
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.placing.settings import MountSettings, SamplerSettings
 from plume_locator.recording.settings import LogSettings, ReplaySettings
@@ -18,7 +19,7 @@ from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.stage import graph_parameters, launched_settings
 
-Parameters = dict[str, dict[str, Any]]  # by node
+Parameters = dict[str, dict[str, Any]]  # by node, with a robot's name before a slash in a team
 
 ROBOT_NODES = ("gas_sensor", "sampler", "locator", "follower")
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
@@ -83,6 +84,36 @@ def robot_plan(configured: Parameters) -> Parameters:
     return plan
 
 
+def robot_names(text: str) -> tuple[str, ...]:
+    """From a launch argument: a list of names, or how many there are."""
+    names = tuple(text.translate(str.maketrans("[],'\"", "     ")).split())
+    if len(names) == 1 and names[0].isdecimal() and 0 < int(names[0]) <= MAX_ROBOTS:
+        return numbered_robots(int(names[0]))
+    check_robot_names(names)
+    return names
+
+
+def team_plan(
+    locator: Parameters | None, names: Sequence[str], robots: Mapping[str, Parameters]
+) -> Parameters:
+    """For one computer: the locator of the robots in `names`, if it runs here, and these robots' nodes."""
+    plan = {"locator": {**robot_plan(locator)["locator"], "robot_names": list(names)}} if locator else {}
+    for name, configured in robots.items():
+        if locator and name not in names:
+            raise InputError(f"robot is {name}, which is not in the team; add it to robots")
+        plan |= {
+            f"{name}/{node}": values for node, values in robot_plan(configured).items() if node != "locator"
+        }
+    return plan
+
+
+def check_shared_frame(configured: Parameters) -> None:
+    if not configured["sampler"].get("search_frame"):
+        raise InputError(
+            "each robot's odometry has its own origin; set search_frame to the frame that all share"
+        )
+
+
 def watch_plan(configured: Parameters, arguments: Mapping[str, str]) -> Parameters:
     """The Arduino is read only where its channels have positions, and nothing else is to send them."""
     has_board = configured["watcher"].get("sensor_positions") and not arguments.get("gas_topic")
@@ -104,7 +135,14 @@ def simulation_plan(configured: Parameters) -> Parameters:
         raise InputError("a simulation has its own Arduino; leave gas_sensor's port out")
     if not all(configured[node].get("use_sim_time", True) for node in ROBOT_NODES):
         raise InputError("a simulation has its own clock; leave use_sim_time out")
-    staged = graph_parameters(launched_settings(world))
+    if configured["locator"].get("robot_names"):
+        raise InputError("a simulation names its own robots; leave robot_names out, and set robots")
+    settings = launched_settings(world)
+    staged = graph_parameters(settings)
     robot = {node: {**staged[node], **configured[node]} for node in ROBOT_NODES}
-    robot["gas_sensor"]["port"] = world["port"]
-    return {"simulator": staged["simulator"], **robot_plan(robot)}
+    each = {
+        name: {**robot, "gas_sensor": {**robot["gas_sensor"], "port": settings.port_of(name)}}
+        for name in settings.robot_names
+    }
+    nodes = team_plan(robot, settings.robot_names, each) if settings.robots > 1 else robot_plan(each[""])
+    return {"simulator": staged["simulator"], **nodes}

@@ -3,7 +3,7 @@
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from launch.event_handlers import OnProcessIO
 from launch_ros.actions import Node
 
 from plume_common.cli import EXIT_BAD_INPUT
+from plume_common.errors import InputError
 from plume_locator.nodes.launch_plan import (
     NODE_SETTINGS,
     ROBOT_NODES,
@@ -80,19 +81,32 @@ def given(context: LaunchContext, *names: str) -> dict[str, Any]:
     return {name: yaml.safe_load(values[name]) for name in names if values.get(name)}
 
 
-def configured(context: LaunchContext, shipped_file: str, bounded_node: str = "locator") -> Parameters:
+def configured(
+    context: LaunchContext,
+    shipped_file: str,
+    bounded_node: str = "locator",
+    robot: str = "",
+    team: Sequence[str] = (),
+) -> Parameters:
+    """For the namespace, or a `robot` under it. The files may also have sections for the rest of a `team`."""
     arguments = context.launch_configurations
     paths = [shipped(f"config/{shipped_file}"), *filter(None, [arguments["config"]])]
-    parameters = checked_parameters(paths, arguments["namespace"], NODE_SETTINGS)
+    parameters = checked_parameters(
+        paths, _namespace(context, robot), NODE_SETTINGS, [_namespace(context, name) for name in team]
+    )
     if arguments["bounds"]:
         parameters[bounded_node]["bounds"] = parse_numbers("bounds", arguments["bounds"])
     return parameters
 
 
-def node_options(context: LaunchContext) -> dict[str, Any]:
+def _namespace(context: LaunchContext, robot: str) -> str:
+    return "/".join(filter(None, [context.launch_configurations["namespace"].rstrip("/"), robot]))
+
+
+def node_options(context: LaunchContext, robot: str = "") -> dict[str, Any]:
     arguments = context.launch_configurations
     return {
-        "namespace": arguments["namespace"] or None,
+        "namespace": _namespace(context, robot) or None,
         "remappings": remappings(arguments),
         "output": "screen",
     }
@@ -101,7 +115,10 @@ def node_options(context: LaunchContext) -> dict[str, Any]:
 def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
     options = node_options(context)
     parameters.get("locator", {}).update(given(context, "autostart", "strategy"))
-    actions = [_watched_node(name, values, options) for name, values in parameters.items()]
+    actions = []
+    for name, values in parameters.items():
+        robot, _, node = name.rpartition("/")
+        actions.append(_watched_node(node, values, node_options(context, robot)))
     if "simulator" in parameters:
         simulator = actions.pop(list(parameters).index("simulator"))
         actions = [_once_it_speaks(simulator, actions), simulator]
@@ -117,7 +134,11 @@ def simulated(context: LaunchContext, shipped_file: str, *argument_names: str) -
     parameters, arguments = configured(context, shipped_file), context.launch_configurations
     paths = {name: arguments[name] for name in ("scene", "map") if arguments[name]}  # not YAML
     parameters["simulator"].update(given(context, "site", "give_map", *argument_names), **paths)
-    return simulation_plan(parameters)
+    plan = simulation_plan(parameters)
+    if plan["simulator"]["robots"] > 1 and (renamed := [name for name in TOPICS if arguments[name]]):
+        raise InputError(f"a simulated team has its own topics; leave {renamed[0]} out")
+    arguments["clock_topic"] = arguments["clock_topic"] or "clock"  # each namespace keeps its own time
+    return plan
 
 
 def _named_on_command_line(launch_file: Path) -> bool:

@@ -1,38 +1,34 @@
 """The node that searches: samples in; waypoints, the estimate and a mission log out."""
 
-import math
 import time
+from dataclasses import replace
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Vector3Stamped
-from plume_interfaces.msg import DriveStatus, Samples, SearchHealth, SearchStatus
-from std_msgs.msg import Header
+from geometry_msgs.msg import PoseWithCovarianceStamped
+from plume_interfaces.msg import SearchHealth, SearchStatus
+from std_msgs.msg import Header, UInt8
 
 from plume_common.nodes.base import ManagedNode, run_node
-from plume_locator.core.conventions import corners
+from plume_locator.core.conventions import MAX_ROBOTS, corners
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.health import failure_note, summary
 from plume_locator.mission.observer import Observer
-from plume_locator.mission.progress import Findings, Waypoint
-from plume_locator.mission.settings import LocatorSettings
-from plume_locator.mission.supervisor import DriveReport, Supervisor
-from plume_locator.nodes.convert import LATCHED, pose_stamped
+from plume_locator.mission.progress import Findings
+from plume_locator.mission.settings import LocatorSettings, numbered_robots
+from plume_locator.mission.supervisor import Supervisor
+from plume_locator.nodes.convert import LATCHED
 from plume_locator.nodes.displays import Displays
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.plan_source import PlanSource
+from plume_locator.nodes.robot_link import DriveLink, SampleInput
 from plume_locator.nodes.search_controls import SearchControls
-from plume_locator.nodes.status import describe, estimate_message, health_message, status_message
+from plume_locator.nodes.status import STATUS_PERIOD_S, StatusFeed, describe, estimate_message, health_message
 from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer
-from plume_locator.placing.geometry import Transform, seconds
 from plume_locator.placing.settings import MountSettings
 from plume_locator.recording.log.mission_log import MissionHeader
-from plume_locator.recording.messages import placed_readings, placed_wind, xyz
 from plume_locator.recording.settings import LogSettings
-from plume_locator.search.search import MAX_SENSORS
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.lookup import strategy_class
 
-_STATUS_PERIOD_S = 0.5
-_SAMPLES_QUEUE = 5000  # a replay may run far ahead of us
 _WAITING_UNREMARKED_S = 2.0  # while the other nodes start
 
 
@@ -42,23 +38,22 @@ class LocatorNode(ManagedNode):
         settings = self.declare_settings(LocatorSettings)
         self._bounds = corners("bounds", settings.bounds)
         self._health = Health(self)
-        self._status = self.create_publisher(SearchStatus, "status", LATCHED)
+        self._status = StatusFeed(self.create_publisher(SearchStatus, "status", LATCHED))
         self._estimate = self.create_publisher(PoseWithCovarianceStamped, "estimate", LATCHED)
         self._search_health = self.create_publisher(SearchHealth, "search_health", LATCHED)
         self._displays = Displays(self)
-        self._told: tuple = ()
         self._logged: tuple[str, str] = ("", "")
         self._changed_at_s = time.monotonic()
-        self._sent_waypoint: Waypoint | None = None
         self._sent_findings: Findings | None = None
         self._logged_findings: Findings | None = None
         self._controls: SearchControls | None = None
+        self._links: list[DriveLink] = []
+        self._inputs: dict[str, SampleInput] = {}
         self._core = self._create_core(settings)
         self._plans = PlanSource(self, settings, self._health, self._core.offer_plan)
-        self._frame: str | None = None  # the samples'
-        self.create_subscription(Samples, "samples", self._on_samples, _SAMPLES_QUEUE)
-        self.create_subscription(Vector3Stamped, "wind", self._on_wind, _SAMPLES_QUEUE)
-        wall_timer(self, _STATUS_PERIOD_S, self._beat)
+        self._has_samples = False
+        self._listen_to(settings.robot_names or ("",))
+        wall_timer(self, STATUS_PERIOD_S, self._beat)
 
     def close(self) -> None:
         self._core.close()
@@ -84,6 +79,12 @@ class LocatorNode(ManagedNode):
                     lambda status: observer.set_bounds(bounds_of(status)),
                     LATCHED,
                 )
+            self.create_subscription(
+                UInt8,
+                "recorded_robots",
+                lambda count: self._listen_to(numbered_robots(min(count.data, MAX_ROBOTS))),
+                LATCHED,
+            )
             return observer
         self._heard_samples = lambda: None  # the status says so
         strategy_class(search_settings.strategy)  # a plug-in that does not load is refused before any start
@@ -92,80 +93,64 @@ class LocatorNode(ManagedNode):
             None if settings.flying else heights_m,
             robot=self.get_namespace(),
             strategy=search_settings.strategy,
+            team=settings.robot_names,
         )
         supervisor = Supervisor(settings, search_settings, log_settings, mission, wake)
         self._controls = SearchControls(self, supervisor, self._update)
-        self._waypoint = self.create_publisher(PoseStamped, "waypoint", LATCHED)
-
-        def on_drive_status(message: DriveStatus) -> None:
-            about_s, position_m = seconds(message.waypoint_stamp), xyz(message.position)
-            supervisor.add_drive_report(
-                DriveReport(message.state, message.detail, about_s, position_m, message.blocked_radius_m)
-            )
-            self._update()
-
-        self.create_subscription(DriveStatus, "drive_status", on_drive_status, 1)
+        names = settings.robot_names or ("",)
+        self._links = [DriveLink(self, name, n, supervisor, self._update) for n, name in enumerate(names)]
         return supervisor
 
-    def _on_samples(self, message: Samples) -> None:
+    def _listen_to(self, names: tuple[str, ...]) -> None:
+        for number, name in enumerate(names):
+            if name not in self._inputs:
+                self._inputs[name] = SampleInput(
+                    self, name, number, self._core, self._health, self._on_samples
+                )
+
+    def _on_samples(self) -> None:
         self._heard_samples()
-        robot_m = xyz(message.robot)
-        readings = [
-            reading
-            for reading in placed_readings(seconds(message.header.stamp), message)
-            if math.isfinite(sum(reading.position_m) + sum(robot_m) + reading.ppm)
-            and reading.sensor < MAX_SENSORS
-        ]
-        text = "left out samples with NaN or missing fields; check what publishes them"
-        self._health.report("samples", text if len(readings) < len(message.ppm) else None)
-        if readings:
-            self._frame = message.header.frame_id
-            self._core.add_samples(message.header.frame_id, readings, robot_m)
-            self._update()
+        self._has_samples = True
+        self._update()
 
-    def _on_wind(self, message: Vector3Stamped) -> None:
-        wind = placed_wind(seconds(message.header.stamp), message)
-        if math.isfinite(sum(wind.velocity_m_s)):
-            self._core.add_wind(*wind)
-
-    def _update(self) -> None:
-        if self._frame is not None:
-            self._plans.update(self._frame, self._bounds)
+    def _update(self, is_beat: bool = False) -> None:
+        if self._has_samples:
+            self._plans.update(self._core.progress.frame, self._bounds)
         self._core.update()
-        self._publish()
+        self._publish(is_beat)
 
     def _beat(self) -> None:
-        self._told = ()
-        self._update()
+        self._update(is_beat=True)
         progress = self._core.progress
         self._health.report("disk", progress.disk_problem)
+        is_short_handed = len(self._links) > 1 and progress.state == SearchStatus.RUNNING and progress.detail
+        is_lasting = time.monotonic() - self._changed_at_s > _WAITING_UNREMARKED_S
+        self._health.report("team", progress.detail if is_short_handed and is_lasting else None)
         self._health.values.update(state=progress.state, waypoints=progress.waypoints, log=progress.log_path)
         if progress.findings:
             self._displays.show(self._header(), progress.findings)
 
-    def _publish(self) -> None:
+    def _publish(self, is_beat: bool = False) -> None:
         """Send whatever has changed."""
         progress = self._core.progress
-        if progress.waypoint and progress.waypoint is not self._sent_waypoint:
-            self._sent_waypoint = t_s, position_m = progress.waypoint
-            self._waypoint.publish(pose_stamped(t_s, progress.frame, Transform(position_m)))
+        for link in self._links:
+            link.publish(self._header, self._bounds, is_beat)
         if progress.findings and progress.findings is not self._sent_findings:
             self._sent_findings = progress.findings
             self._estimate.publish(estimate_message(self._header(), progress.findings.estimate))
             self._publish_health(progress.findings.estimate)
             self._plans.publish(self._header(), progress.findings.plan)
-        period = progress.last_sample_s // _STATUS_PERIOD_S
-        news = (progress.state, progress.detail, progress.planning, progress.findings, period)
-        if news != self._told:
-            self._told = news
-            status = status_message(self._header(), progress, self._bounds)
-            self._status.publish(status)
+        if status := self._status.publish(self._header, progress, self._bounds, is_beat):
             self._report(status)
             if self._controls:
                 self._controls.tell(status)
 
     def _publish_health(self, estimate: Estimate) -> None:
-        self._search_health.publish(health_message(self._header(), estimate))
+        # The message cannot say whose a sensor is, so a team's are on each robot's own topic.
+        shown = replace(estimate, sensors=tuple(health for health in estimate.sensors if not health.in_team))
+        self._search_health.publish(health_message(self._header(), shown))
+        for link in self._links:
+            link.publish_health(self._header(), estimate)
         self._health.values.update(sensors=summary(estimate.sensors))
         failures = [failure_note(health) for health in estimate.sensors if not health.is_working]
         self._health.report("sensors", " | ".join(failures) or None)

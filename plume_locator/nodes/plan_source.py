@@ -1,6 +1,7 @@
 """Finds the locator its floor plan, and publishes the one that its estimate rests on."""
 
 from collections.abc import Callable
+from functools import partial
 
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
@@ -9,19 +10,20 @@ from std_msgs.msg import Header
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.floor_plan import FloorPlan
-from plume_locator.core.mapping import with_loose_things
+from plume_locator.core.mapping import merged, with_loose_things
 from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.nodes.convert import LATCHED, occupancy_grid
 from plume_locator.nodes.frames import lookup_on_demand
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
+from plume_locator.nodes.wiring import under
 from plume_locator.placing.geometry import IDENTITY
 from plume_locator.placing.maps import Grid
 
 
 class PlanSource:
-    """`map`, with the loose things that the follower's lidar sees. Without it: all that it has seen, or the
+    """`map`, with the loose things that the followers' lidars see. Without it: all they have seen, or the
     plan of a replay.
     """
 
@@ -32,9 +34,10 @@ class PlanSource:
         self._map = MapFeed(node, lookup_on_demand(node), settings.use_map)
         self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
         self._published: FloorPlan | None = None
-        self._seen: FloorPlan | None = None
-        self._fallback = "recorded_plan" if settings.passive else "seen_map"
-        node.create_subscription(OccupancyGrid, self._fallback, self._on_fallback, LATCHED)
+        self._seen: dict[str, FloorPlan] = {}  # by topic
+        lidars = [under(name, "seen_map") for name in settings.robot_names or [""]]
+        for topic in ["recorded_plan"] if settings.passive else lidars:
+            node.create_subscription(OccupancyGrid, topic, partial(self._on_fallback, topic), LATCHED)
 
     def update(self, frame: str, bounds: Bounds | None) -> None:
         if self._map.update(frame, bounds):
@@ -49,17 +52,18 @@ class PlanSource:
             self._publisher.publish(occupancy_grid(header, plan))
 
     def _offer_plan(self) -> None:
-        mapped, seen = self._map.plan, self._seen
+        mapped, seen = self._map.plan, merged(list(self._seen.values())) if self._seen else None
         if mapped:
             self._offer(PlanOffer(with_loose_things(mapped, seen) if seen else mapped))
         elif seen:
             self._offer(PlanOffer(seen, adds_to_last=True))
 
-    def _on_fallback(self, message: OccupancyGrid) -> None:
+    def _on_fallback(self, topic: str, message: OccupancyGrid) -> None:
         problem = None
         try:
-            self._seen = Grid.from_message(message).placed(IDENTITY, None)
-            self._offer_plan()
+            if plan := Grid.from_message(message).placed(IDENTITY, None):
+                self._seen[topic] = plan
+                self._offer_plan()
         except InputError as error:
-            problem = f"cannot use {self._fallback}: {error}; check what publishes it"
-        self._health.report(self._fallback, problem)
+            problem = f"cannot use {topic}: {error}; check what publishes it"
+        self._health.report(topic, problem)

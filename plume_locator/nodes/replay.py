@@ -5,10 +5,12 @@ import time
 from geometry_msgs.msg import Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
 from plume_interfaces.msg import Samples, SearchStatus
+from std_msgs.msg import UInt8
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
-from plume_locator.core.stream import stream_from
+from plume_locator.core.stream import on_one_clock, stream_from
+from plume_locator.mission.settings import numbered_robots
 from plume_locator.nodes.convert import (
     LATCHED,
     header_at,
@@ -17,7 +19,7 @@ from plume_locator.nodes.convert import (
     samples_message,
     wind_message,
 )
-from plume_locator.nodes.wiring import wall_timer
+from plume_locator.nodes.wiring import under, wall_timer
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.playback import Playback
@@ -37,12 +39,17 @@ class ReplayNode(ManagedNode):
         recording = load_recording(settings.recording, settings)
         for note in recording.notes:
             self.get_logger().warning(note)
-        self._playback = Playback(recording.stream or stream_from(recording.readings), most_ahead=_QUEUE // 2)
+        stream = on_one_clock(recording.stream) or stream_from(recording.readings)
+        self._playback = Playback(stream, most_ahead=_QUEUE // 2)
         self._frame_id = recording.frame_id or "odom"
         self._status: SearchStatus | None = None
         self._status_heard_s = self._ticked_s = time.monotonic()
-        self._samples = self.create_publisher(Samples, "samples", _QUEUE)
-        self._wind = self.create_publisher(Vector3Stamped, "wind", _QUEUE)
+        names: tuple[str, ...] = ("",)
+        if recording.readings.is_of_team:
+            names = numbered_robots(int(recording.readings.robots().max()) + 1)
+            self.create_publisher(UInt8, "recorded_robots", LATCHED).publish(UInt8(data=len(names)))
+        self._samples = [self.create_publisher(Samples, under(name, "samples"), _QUEUE) for name in names]
+        self._winds = [self.create_publisher(Vector3Stamped, under(name, "wind"), _QUEUE) for name in names]
         if recording.bounds:
             low, high = map(point, recording.bounds)
             recorded = self.create_publisher(SearchStatus, "recorded_status", LATCHED)
@@ -59,7 +66,7 @@ class ReplayNode(ManagedNode):
     def _tick(self) -> None:
         now_s = time.monotonic()
         elapsed_s, self._ticked_s = now_s - self._ticked_s, now_s
-        if self._status is None or not self._samples.get_subscription_count():
+        if self._status is None or not all(each.get_subscription_count() for each in self._samples):
             if now_s - self._status_heard_s > _PATIENCE_S:
                 topic = self.resolve_topic_name("status")
                 self.get_logger().warning(f"nothing on {topic}; start a passive locator there", once=True)
@@ -68,8 +75,10 @@ class ReplayNode(ManagedNode):
         taken_s = seconds(self._status.last_sample)
         for winds, readings in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
             for wind in winds:
-                self._wind.publish(wind_message(self._frame_id, wind))
-            self._samples.publish(samples_message(self._frame_id, readings, (*readings[0].position_m[:2], 0)))
+                if wind.robot < len(self._winds):  # or that robot has no readings
+                    self._winds[wind.robot].publish(wind_message(self._frame_id, wind))
+            message = samples_message(self._frame_id, readings, (*readings[0].position_m[:2], 0))
+            self._samples[readings[0].robot].publish(message)
         if self._playback.is_over(taken_s):
             self.get_logger().info("the locator has the whole recording", once=True)
             if self._settings.loop:

@@ -16,6 +16,7 @@ from plume_locator.motion.steering import STOP, Command, Pose
 from plume_locator.nodes.convert import header_at, optional_type, pose_message, transform_stamped
 from plume_locator.nodes.frames import TFMessage
 from plume_locator.nodes.switches import EVENTS, KOBUKI_MESSAGES
+from plume_locator.nodes.wiring import under
 from plume_locator.placing.geometry import Transform
 from plume_locator.sim.furniture import BEAM_ANGLES_RAD, SCAN_LIMITS_M, SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
@@ -29,11 +30,12 @@ class SimulatedKobuki:
     def __init__(
         self,
         node: Node,
+        name: str,
         settings: SimulatorSettings,
         robot: SolidRobot,
         on_reset: Callable[[Transform], None],
     ) -> None:
-        """`on_reset` is told where the site then lies in the odometry's frame."""
+        """`name` is its namespace under the node's. `on_reset` is told where the site then lies in `odom`."""
         self.robot, self._tell_of_reset = robot, on_reset
         self._command: Command = STOP
         self._command_age_s = 0.0
@@ -42,21 +44,23 @@ class SimulatedKobuki:
             max(round(settings.odometry_hz / settings.scan_hz), 1) if settings.scan_hz else 0
         )
         self._pressed: Side | None = None
-        self._odometry = node.create_publisher(Odometry, "odom", 50)
-        self._truth = node.create_publisher(Odometry, "ground_truth", 50)
+        self._odometry = node.create_publisher(Odometry, under(name, "odom"), 50)
+        self._truth = node.create_publisher(Odometry, under(name, "ground_truth"), 50)
         # Relative, so that a namespace keeps it apart from a real robot's.
-        self._tf = node.create_publisher(TFMessage, "tf", 100) if TFMessage else None
+        self._tf = node.create_publisher(TFMessage, under(name, "tf"), 100) if TFMessage else None
         if self._steps_per_scan:
-            self._scan = node.create_publisher(LaserScan, "scan", qos_profile_sensor_data)
+            self._scan = node.create_publisher(LaserScan, under(name, "scan"), qos_profile_sensor_data)
         self._bumper_event = optional_type(KOBUKI_MESSAGES, "BumperEvent")
         if self._bumper_event:
             # All that the driver has, though this floor has no edges.
             self._events = {
-                kind: node.create_publisher(optional_type(KOBUKI_MESSAGES, name), f"events/{kind}", 100)
-                for kind, (name, _) in EVENTS.items()
+                kind: node.create_publisher(
+                    optional_type(KOBUKI_MESSAGES, event), under(name, f"events/{kind}"), 100
+                )
+                for kind, (event, _) in EVENTS.items()
             }
-        node.create_subscription(Twist, "commands/velocity", self._on_command, 10)
-        node.create_subscription(Empty, "commands/reset_odometry", self._on_reset, 10)
+        node.create_subscription(Twist, under(name, "commands/velocity"), self._on_command, 10)
+        node.create_subscription(Empty, under(name, "commands/reset_odometry"), self._on_reset, 10)
 
     def step(self, t_s: float, dt_s: float) -> None:
         self._command_age_s += dt_s

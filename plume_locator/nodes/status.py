@@ -1,16 +1,38 @@
 """The locator's progress as messages."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from plume_interfaces.msg import SearchHealth, SearchStatus, SensorHealth
+from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.estimate import Estimate
 from plume_locator.mission.progress import Progress
 from plume_locator.nodes.convert import point, stamp
+
+STATUS_PERIOD_S = 0.5
+
+
+class StatusFeed:
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
+        self._told: tuple = ()
+
+    def publish(
+        self, header: Callable[[], Header], progress: Progress, bounds: Bounds | None, is_beat: bool
+    ) -> SearchStatus | None:
+        """On a beat, or if there is news. Returns what was sent."""
+        period = progress.last_sample_s // STATUS_PERIOD_S
+        news = (progress.state, progress.detail, progress.planning, progress.findings, period)
+        if news == self._told and not is_beat:
+            return None
+        self._told, status = news, status_message(header(), progress, bounds)
+        self._publisher.publish(status)
+        return status
 
 
 def status_message(header: Header, progress: Progress, bounds: Bounds | None) -> SearchStatus:

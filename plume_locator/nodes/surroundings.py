@@ -1,10 +1,11 @@
-"""Brings the scan and the map to the follower, and says when one that it should have is of no use."""
+"""Brings the scan, the map and its teammates to the follower, and says when one of them is of no use."""
 
 import math
 import time
 from contextlib import suppress
 
 import numpy as np
+from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
@@ -14,6 +15,7 @@ from plume_locator.core.conventions import Bounds
 from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.settings import FollowerSettings
+from plume_locator.nodes.convert import LATCHED
 from plume_locator.nodes.frames import lookup_on_demand
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
@@ -52,6 +54,7 @@ class Surroundings:
             node.create_subscription(LaserScan, "scan", self._on_scan, NEWEST)
             if any(settings.scan_mount):
                 self._expected.add("scan")
+        node.create_subscription(PoseArray, "teammates", self._on_teammates, LATCHED)
         if not self.base_frame:
             hear_once(node, Odometry, "odom", self._learn_base_frame)
 
@@ -90,6 +93,11 @@ class Surroundings:
     def _learn_base_frame(self, message: Odometry) -> None:
         self.base_frame = message.child_frame_id
 
+    def _on_teammates(self, message: PoseArray) -> None:
+        places_m = [(pose.position.x, pose.position.y) for pose in message.poses]
+        if np.isfinite(places_m).all():
+            self._follower.obstacles.set_teammates(places_m)
+
     def _on_scan(self, message: LaserScan) -> None:
         self._expected.add("scan")
         self._scan_heard_s, stamp_s = time.monotonic(), seconds(message.header.stamp)
@@ -120,11 +128,12 @@ class Surroundings:
         scanner = robot @ mount
         angles_rad = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
         east, north = (np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]) @ floor_axes(scanner)).T
-        beams = scanner.position[:2], np.arctan2(north, east), np.asarray(scan.ranges, dtype=float)
+        beams = scanner.position[:2], np.arctan2(north, east)
         reach_m = scan.range_max if scan.range_max > 0 else math.inf
-        self._follower.add_scan((*robot.position[:2], robot.yaw_rad), *beams, (scan.range_min, reach_m))
+        pose, ranges_m = (*robot.position[:2], robot.yaw_rad), np.asarray(scan.ranges, dtype=float)
+        ranges_m = self._follower.add_scan(pose, *beams, ranges_m, (scan.range_min, reach_m))
         nearest_m = max(self._settings.robot_radius_m, scan.range_min)  # or it maps its own mast
-        self._mapper.add_scan(now_s, frame, *beams, (nearest_m, reach_m))
+        self._mapper.add_scan(now_s, frame, *beams, ranges_m, (nearest_m, reach_m))
 
     def _scan_mount(self, frame: str, t_s: float) -> Transform | None:
         """Never a guess: many scanners are mounted backwards or upside down."""

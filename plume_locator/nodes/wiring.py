@@ -23,6 +23,10 @@ def bounds_of(status: SearchStatus) -> Bounds | None:
     return None if low_m == high_m else (low_m, high_m)
 
 
+def under(namespace: str, name: str) -> str:
+    return f"{namespace}/{name}" if namespace else name
+
+
 def now_s(node: Node) -> float:
     return node.get_clock().now().nanoseconds * 1e-9
 

@@ -67,6 +67,11 @@ class Search:
         return self._history.elapsed_s
 
     @property
+    def spans_s(self) -> dict[int, tuple[float, float]]:
+        """The stamps of each robot's first and latest reading."""
+        return self._history.spans_s()
+
+    @property
     def is_over(self) -> bool:
         """For every robot."""
         return self._result is not None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from plume_common.errors import InputError
 from plume_common.settings import setting
 from plume_locator.core.conventions import corners
+from plume_locator.mission.settings import numbered_robots
 from plume_locator.sim.settings import SimSettings
 
 
@@ -32,12 +33,22 @@ class SimulatorSettings(SimSettings):
         False, "Gazebo has the robot and the clock: only lay the plume over `ground_truth`."
     )
 
+    @property
+    def robot_names(self) -> tuple[str, ...]:
+        """Their namespaces. One robot has the simulator's own."""
+        return numbered_robots(self.robots) if self.robots > 1 else ("",)
+
+    def port_of(self, name: str) -> str:
+        return f"{self.port}_{name}" if name else self.port
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.platform != "mast":
             raise InputError(
                 "the simulator node drives a ground robot; for a flyer, run plume-locator simulate"
             )
+        if self.gazebo and self.robots > 1:
+            raise InputError("Gazebo has one robot; for a team, use sim.launch.py")
         for name in ("room", "wind_m_s"):
             if getattr(self, name) and (self.scene or self.map or self.site == "building"):
                 raise InputError(f"a building has its own walls and draught; leave {name} out")

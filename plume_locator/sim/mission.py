@@ -5,7 +5,7 @@ from collections.abc import Callable
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.mapping import merged, with_loose_things
-from plume_locator.mission.supervisor import SHORTEST_LEG_S
+from plume_locator.mission.robot_state import SHORTEST_LEG_S
 from plume_locator.search.search import Search
 from plume_locator.sim.driving import CONTROL_PERIOD_S, take_controls
 from plume_locator.sim.scenario import Scenario

@@ -126,10 +126,10 @@ def test_a_stuck_follower_makes_the_search_wait_and_a_halted_one_pauses_it(tmp_p
 def test_samples_are_taken_while_a_plan_is_slow(tmp_path, monkeypatch):
     bench, plan, held = Bench(tmp_path).under_way(), Search.next_waypoint, [True]
 
-    def slow_plan(search, position):
+    def slow_plan(search, *robot):
         while held:
             time.sleep(0.01)
-        return plan(search, position)
+        return plan(search, *robot)
 
     monkeypatch.setattr(Search, "next_waypoint", slow_plan)
     bench.drive_state = "arrived"
