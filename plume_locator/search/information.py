@@ -30,7 +30,10 @@ def leg_ends(arena: Arena, targets_m: NDArray, robot_m: NDArray) -> NDArray[np.f
     scale = arena.site.scale
     offsets_m = arena.reachable(targets_m, robot_m) - robot_m
     lengths_m = np.linalg.norm(offsets_m, axis=-1, keepdims=True) + 1e-9
-    stretch = lengths_m.clip(SHORTEST_LEG_M * scale, LONGEST_LEG_M * scale) / lengths_m
+    stretch = (
+        lengths_m.clip(SHORTEST_LEG_M * scale, LONGEST_LEG_M * scale).clip(max=arena.teammates.longest_leg_m)
+        / lengths_m
+    )
     return arena.reachable(robot_m + offsets_m * stretch, robot_m)
 
 

@@ -22,6 +22,7 @@ class Member:
     heard_s: float = -math.inf
     boom_m: float = 0.0  # how far its sensors are from its base
     is_done: bool = False
+    is_introduced: bool = False  # by `observe_robot`, or by a first leg
     #: Where it would go if teammates let it.
     wanted_m: NDArray[np.float64] | None = None
 

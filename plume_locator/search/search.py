@@ -124,7 +124,10 @@ class Search:
 
     def observe_robot(self, position: ArrayLike, robot: int) -> None:
         """Take where a robot is that sends no readings yet, for the others to keep clear of."""
-        self._team.roster.place(_number("robot", robot, MAX_ROBOTS), _finite("position", position, 3))
+        member = self._team.roster.place(
+            _number("robot", robot, MAX_ROBOTS), _finite("position", position, 3)
+        )
+        member.is_introduced = True
 
     def observe_map(
         self, cells: ArrayLike, resolution_m: float, origin: ArrayLike, localised: bool = True

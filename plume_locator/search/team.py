@@ -62,5 +62,6 @@ class Team:
         if end_m is None or reach_m < min(math.dist(robot_m, end_m), SHORTEST_LEG_M):
             member.is_done = True
             return None
+        member.is_introduced = True
         member.begin_leg(robot_m, towards(robot_m, end_m, reach_m))
         return member.to_m

@@ -17,6 +17,7 @@ PARTING = 0.5  # m apart for each m driven, for robots that are said to be in on
 STANDING_M = 0.2  # a robot with less of its leg left
 NEWS_S = 5.0  # of all robots' readings together: about one leg's
 STEP_M = 0.05
+EDGING_OUT_M = 0.1
 
 
 class Teammates:
@@ -52,6 +53,13 @@ class Teammates:
                 places_m.append(np.linspace(ends_m[0], ends_m[1], round(math.dist(*ends_m) / STEP_M)))
         claimed_m = np.vstack(places_m)
         return claimed_m, np.full(len(claimed_m), STEP_M / self._roster.settings.speed_m_s)
+
+    @property
+    def longest_leg_m(self) -> float:
+        """At the very start, robots that have not yet been named may stand right beside this one."""
+        member = self._roster.members.get(self.robot)
+        is_blind = member and not (member.is_introduced or self._roster.history.elapsed_s)
+        return EDGING_OUT_M if is_blind else math.inf
 
     def legs_m(self) -> list[NDArray[np.float64]]:
         """What each of the others has reserved."""

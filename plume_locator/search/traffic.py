@@ -31,21 +31,17 @@ class Traffic:
     def next_leg(self, robot_m: NDArray, plan: Callable[[NDArray], NDArray | None]) -> NDArray | None:
         """`plan` is asked only once its last waypoint is reached or given up."""
         member = self._roster.members[self._robot]
-        if (
-            member.wanted_m is None
-            or not self._legs_left
-            or math.dist(robot_m, member.wanted_m) < WORTHWHILE_M
-        ):
+        if member.wanted_m is not None and math.dist(robot_m, member.wanted_m) < WORTHWHILE_M:
+            member.wanted_m = None
+        if is_fresh := member.wanted_m is None or not self._legs_left:
             member.wanted_m, planned_m = None, plan(robot_m)
             if planned_m is None:
                 return None
             member.wanted_m, self._legs_left = self._arena.reachable(planned_m, robot_m), MOST_DETOUR_LEGS
-            is_fresh = True
-        else:
-            is_fresh = False
+        assert member.wanted_m is not None
         end_m = self._leg_towards(robot_m, member.wanted_m, is_fresh)
         is_held = math.dist(robot_m, end_m) < WORTHWHILE_M and not self._is_by_choice(robot_m, end_m)
-        if is_held and self._is_out_of_patience():
+        if is_held and (self._is_out_of_patience() or self._is_run_at(robot_m)):
             member.wanted_m, self._legs_left = self._lay_by_m(robot_m), MOST_DETOUR_LEGS
             end_m, is_held = self._leg_towards(robot_m, member.wanted_m, is_fresh=False), False
         if is_held:
@@ -71,6 +67,13 @@ class Traffic:
             distances_to_leg_m(robot_m, way_m) < self._passing_m for way_m in self._wanted_ways_m()
         )
         return end_m is self._roster.members[self._robot].wanted_m and not in_the_way
+
+    def _is_run_at(self, robot_m: NDArray) -> bool:
+        """By a robot whose leg was planned before this one was named."""
+        touching_m = 2 * self._roster.settings.robot_radius_m
+        return any(
+            distances_to_leg_m(robot_m, leg_m) < touching_m for leg_m in self._arena.teammates.legs_m()
+        )
 
     def _is_out_of_patience(self) -> bool:
         now_s = self._roster.history.elapsed_s

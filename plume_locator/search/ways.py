@@ -6,6 +6,7 @@ from scipy.ndimage import distance_transform_edt
 
 from plume_locator.core.walking import NARROWEST_GAP_M, is_escape, path_to, walk
 from plume_locator.search.arena import Arena
+from plume_locator.search.roster import towards
 from swarm_fcm.compiled import compiled
 
 # Gaps round the body. They are a little wider than the follower's, so that it agrees with the plan.
@@ -19,7 +20,7 @@ class Ways:
 
     def __init__(self, arena: Arena, robot_m: NDArray, radius_m: float) -> None:
         self.floor = floor = arena.site.floor
-        self._robot_m = robot_m[:2]
+        self._robot_m, self._longest_m = robot_m[:2], arena.teammates.longest_leg_m
         xs_m, ys_m = (
             floor.low_m[axis] + floor.cell_m * np.arange(floor.unknown.shape[axis]) for axis in (0, 1)
         )
@@ -74,7 +75,8 @@ class Ways:
         )
         far_enough = distances_m >= min(SHORTEST_LEG_M, distances_m[-1])
         in_sight = np.flatnonzero(far_enough & (shares == 1) & (distances_m <= longest_m))
-        return places_m[in_sight[-1] if len(in_sight) else np.argmax(far_enough)]
+        end_m = places_m[in_sight[-1] if len(in_sight) else np.argmax(far_enough)]
+        return towards(self._robot_m, end_m, self._longest_m)
 
 
 @compiled

@@ -102,6 +102,14 @@ def read(path, **options):
     return load_recording(path, RecordingSettings(**options))
 
 
+def test_a_teams_bag_keeps_its_robots_apart_and_on_one_clock(record):
+    messages = [(f"/{name}/teammates", stamped("PoseArray", 1, [])) for name in ("ada", "bob")]
+    for t_s in range(1, 9):
+        messages += [("/ada/samples", samples(t_s)), ("/bob/samples", samples(t_s + 500))]
+    readings = read(record(messages)).readings
+    assert readings.channels().tolist() == [0, 1, 1000, 1001] * 8 and np.ptp(readings.t_s) == 7
+
+
 @pytest.mark.parametrize("kind", [GAS_SENSOR, GAS_SENSOR_ARRAY, kinds.ANEMOMETER])
 def test_bags_and_the_graph_tests_agree_on_the_layout_of_olfaction_messages(kind):
     stand_in = (ROOT / f"test/interfaces/{kind}.msg").read_text()

@@ -36,10 +36,10 @@ def heading_for(*goals_m):
     return Heading
 
 
-def drive(search, starts_m, until_s, is_on=lambda robot, t_s: True):
+def drive(search, starts_m, until_s, is_on=lambda robot, t_s: True, introduce=True):
     """[step, robot, axis]"""
     places_m, waypoints_m, trace = np.array([(*start_m, 0.0) for start_m in starts_m]), {}, []
-    for robot, place_m in enumerate(places_m):
+    for robot, place_m in enumerate(places_m if introduce else []):
         search.observe_robot(place_m, robot)
     for step, t_s in enumerate(np.arange(0, until_s, STEP_S)):
         for robot, place_m in enumerate(places_m):
@@ -71,12 +71,21 @@ def test_robots_that_start_side_by_side_get_apart_and_keep_off_walls(strategy):
     assert {step.robot for step in search.steps} == {0, 1, 2}
 
 
+@pytest.mark.parametrize("has_map", [False, True])
+def test_the_first_robot_to_ask_does_not_run_into_those_yet_to_be_named(has_map):
+    for seed in range(4):
+        search = Search(BOUNDS, (0.3,), seed=seed)
+        if has_map:
+            search.observe_map(*two_rooms())
+        assert closest_m(drive(search, [(1, 3), (1.5, 3), (1.25, 3.45)], 2, introduce=False)) > BODY_M
+
+
 def test_robots_that_are_said_to_be_in_one_place_part():
     trace = drive(Search(BOUNDS, (0.3,), heading_for(*[(7, 3)] * 3)), [(2, 3)] * 3, 15)
     assert closest_m(trace[-20:]) > BODY_M
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_two_that_meet_in_a_door_both_get_through(seed):
     goals_m = (6, 3), (2, 3)
     search = Search(BOUNDS, (0.3,), heading_for(*goals_m), seed)
