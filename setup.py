@@ -11,6 +11,7 @@ SEGMENTATION = [
     "scikit-image>=0.22",
     "imageio>=2.31",
     "trimesh>=4.4",
+    "pycollada>=0.8",
     "pypcd4>=1.1",
     "laspy[lazrs]>=2.5",
 ]

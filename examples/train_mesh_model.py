@@ -18,7 +18,7 @@ folder = expand_path(parser.parse_args().folder)
 
 for shape in (bolt, stool):
     meshes, labels = zip(*(shape(seed) for seed in range(8)), strict=True)
-    segmenter = MeshSegmenter(progress=True).fit(meshes, labels)
+    segmenter = MeshSegmenter(views=0, progress=True).fit(meshes, labels)
     path = folder / f"example_{shape.__name__}.npz"
     segmenter.save(path)
 

@@ -42,6 +42,12 @@ def parse_ply(content: bytes, size_checks: dict[str, Callable[[int], None]]) -> 
     return dict((_read_text if is_text else _read_binary)(elements, content[match.end() :]))
 
 
+def header_text(content: bytes) -> str:
+    """Empty if the content does not start with a header."""
+    match = _HEADER.match(content)
+    return match[2].decode(errors="replace") if match else ""
+
+
 def vertices_of(elements: dict[str, Rows]) -> np.ndarray:
     if "vertex" not in elements:
         return np.empty((0, 3))

@@ -1,6 +1,7 @@
 """Label the parts of a mesh with a trained model."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from plume_common.errors import naming
@@ -9,7 +10,7 @@ from seg_nodes.commands.shared import add_file_flags, check_destinations, print_
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     outputs = "A .seg (a number per face), a coloured .ply, or a .txt (faces by part). May be repeated."
-    add_file_flags(parser, "An OFF, OBJ, PLY or STL file.", outputs, action="append")
+    add_file_flags(parser, "An OFF, OBJ, PLY, STL, GLB or DAE file.", outputs, action="append")
     parser.add_argument("-m", "--model", type=Path, required=True, help="A file made by plume-segment train.")
 
 
@@ -41,9 +42,12 @@ def run(arguments: argparse.Namespace) -> None:
     counts = np.bincount(result.part_indices, minlength=len(result.parts)).tolist()
     rows = list(zip(seg_numbers(result.parts).tolist(), result.part_names, counts, strict=True))
     confidence = float(np.average(result.confidences, weights=mesh.face_areas()))
+    if result.warning:
+        print(f"warning: {result.warning}", file=sys.stderr)
     if arguments.json:
         parts = [{"label": label, "name": name, "faces": count} for label, name, count in rows]
-        print_json({"faces": mesh.n_faces, "parts": parts, "mean_confidence": confidence})
+        doubts = {"familiarity": result.familiarity, "warning": result.warning}
+        print_json({"faces": mesh.n_faces, "parts": parts, "mean_confidence": confidence} | doubts)
     else:
         legend = ", ".join(f"{label} = {name} ({count:,})" for label, name, count in rows)
         print(f"{mesh.n_faces:,} faces, mean confidence {confidence:.2f}: {legend}")

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         nargs="+",
         metavar="MESH",
-        help="Mesh files, or folders of them. NAME.off has its labels in NAME.seg or NAME_labels.txt.",
+        help="Mesh files, or folders of them. The labels are in NAME.seg, NAME_labels.txt or NAME.ply.",
     )
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="MODEL.npz", help="The model to write."
@@ -57,9 +57,12 @@ def run(arguments: argparse.Namespace) -> None:
     segmenter = MeshSegmenter(cache=cache, progress=True, **asdict(settings)).fit(meshes, labels)
     segmenter.save(output)
 
-    parts, accuracy = segmenter.model.parts.tolist(), segmenter.model.training["validation_accuracy"]
+    model = segmenter.model
+    parts, accuracy = model.parts.tolist(), model.training["validation_accuracy"]
+    on_scans = model.for_scans.training["validation_accuracy"] if model.for_scans else None
     if arguments.json:
-        print_json({"model": str(output), "parts": parts} | segmenter.model.training)
+        print_json({"model": str(output), "parts": parts, "scan_accuracy": on_scans} | model.training)
         return
     check = "one mesh is too few to validate" if accuracy is None else f"validation accuracy {accuracy:.1%}"
+    check += "" if on_scans is None else f", and {on_scans:.1%} on one-view crops"
     print(f"{output}: parts {', '.join(map(str, parts))}; {check}")

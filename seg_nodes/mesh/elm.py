@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-_RIDGE = 3e-3
+_RIDGE_PER_UNIT = 0.1 / 1200
 _CLIP_DEVIATIONS = 4
 #: The spread of the hidden units' inputs when no gain is applied.
 _DRIVE = 3.0
+#: All but one in this many units see only two inputs.
+_DENSE_STRIDE = 4
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,19 @@ class HiddenLayer:
 
     @classmethod
     def random(cls, families: np.ndarray, n_units: int, rng: np.random.Generator) -> "HiddenLayer":
-        """`families` numbers each input's family. A family with many columns gets smaller weights."""
+        """`families` numbers each input's family. A family with many columns gets smaller weights.
+
+        A unit with only two inputs still answers rightly when a new shape is odd in other ways.
+        """
         scales = 1 / np.bincount(families)[families, None]
         weights = rng.normal(scale=scales * _DRIVE / np.linalg.norm(scales), size=(len(families), n_units))
         biases = rng.normal(scale=0.5, size=n_units)
+        narrow = np.flatnonzero(np.arange(n_units) % _DENSE_STRIDE)
+        chances = np.sqrt(scales[:, 0])
+        inputs = rng.choice(len(families), (2, len(narrow)), p=chances / chances.sum())
+        weights[:, narrow] = 0
+        weights[inputs, narrow] = rng.normal(scale=_DRIVE / 2**0.5, size=inputs.shape)
+        biases[narrow] *= _DRIVE
         weights[:, 0], biases[0] = 0, 10  # a constant unit, for the output's offset
         return cls(weights.astype(np.float32), biases.astype(np.float32))
 
@@ -69,5 +80,5 @@ class Regression:
             for items in (self._grams, self._moments, self._totals)
         )
         gram = np.array(gram, dtype=np.float64)
-        gram[np.diag_indices_from(gram)] += _RIDGE * total
+        gram[np.diag_indices_from(gram)] += _RIDGE_PER_UNIT * len(gram) * total
         return linalg.cho_solve(linalg.cho_factor(gram, check_finite=False), moment).astype(np.float32)

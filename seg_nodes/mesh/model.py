@@ -10,11 +10,16 @@ import numpy as np
 from plume_common.errors import InputError
 from seg_nodes.mesh.descriptors.sets import DESCRIPTOR_SETS, family_of_columns
 from seg_nodes.mesh.elm import HiddenLayer, standardise
+from seg_nodes.mesh.familiarity import Memory
 from seg_nodes.mesh.storage import DAMAGE, load_arrays, save_arrays
 
 MODEL_SUFFIX = ".npz"
 _FORMAT = "plume_locator mesh model"
-_VERSION = 1
+_VERSION = 2
+#: What the names of the second ELM's arrays start with.
+_SCANS = "scans_"
+#: A mesh that is this much more one-sided than the training meshes is taken for a scan.
+_SCAN_MARGIN = 0.15
 
 
 @dataclass(frozen=True)
@@ -31,20 +36,42 @@ class Model:
     smoothing: float
     #: How it was trained; for the record only.
     training: dict[str, Any]
+    #: None in a file of version 1.
+    memory: Memory | None
+    #: The median of the training meshes.
+    one_sidedness: float
+    for_scans: "Model | None" = None
+
+    def suited_to(self, one_sidedness: float) -> "Model":
+        is_scan = one_sidedness > self.one_sidedness + _SCAN_MARGIN
+        return self.for_scans if self.for_scans and is_scan else self
+
+    def familiarity(self, descriptors: np.ndarray) -> float | None:
+        if self.memory is None:
+            return None
+        inputs = standardise(descriptors, self.mean, self.deviation)
+        return self.memory.familiarity(inputs, family_of_columns(self.descriptor_set))
 
     def scores(self, descriptors: np.ndarray) -> np.ndarray:
         return self.layer(standardise(descriptors, self.mean, self.deviation)) @ self.output
 
 
 def save_model(model: Model, path: Path) -> None:
-    header = {"format": _FORMAT, "version": _VERSION, "parts": model.parts.tolist()}
-    header |= {
-        name: getattr(model, name) for name in ("descriptor_set", "sharpness", "smoothing", "training")
-    }
-    arrays = {name: getattr(model, name) for name in ("mean", "deviation", "output")}
-    save_arrays(
-        path, header=json.dumps(header), weights=model.layer.weights, biases=model.layer.biases, **arrays
-    )
+    header, arrays = _contents(model)
+    if model.for_scans:
+        header["for_scans"], more = _contents(model.for_scans)
+        arrays |= {_SCANS + name: array for name, array in more.items()}
+    version = _VERSION if model.memory else 1
+    save_arrays(path, header=json.dumps({"format": _FORMAT, "version": version} | header), **arrays)
+
+
+def _contents(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    names = "descriptor_set", "sharpness", "smoothing", "training", "one_sidedness"
+    header = {"parts": model.parts.tolist()} | {name: getattr(model, name) for name in names}
+    arrays = {name: getattr(model, name) for name in ("mean", "deviation", "output")} | vars(model.layer)
+    if model.memory:
+        header["strangeness_limit"], arrays["memory"] = model.memory.limit, model.memory.patches
+    return header, arrays
 
 
 def find_model(folder: Path, name: str) -> Path:
@@ -75,20 +102,31 @@ def load_model(path: Path) -> Model:
     raise InputError(f"{path} was made by a later release; upgrade plume_locator")
 
 
-def _checked_model(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+def _checked_model(header: dict[str, Any], stored: dict[str, np.ndarray]) -> Model:
+    arrays = {name: array for name, array in stored.items() if not name.startswith(_SCANS)}
     parts = np.array(header["parts"])
     columns, units = len(family_of_columns(header["descriptor_set"])), len(arrays["biases"])
     shapes = {"mean": (columns,), "deviation": (columns,), "weights": (columns, units), "biases": (units,)}
     factors = float(header["sharpness"]), float(header["smoothing"])
+    memory = None
+    if "strangeness_limit" in header:
+        memory = Memory(arrays["memory"], float(header["strangeness_limit"]))
+        shapes["memory"] = (max(len(memory.patches), 1), columns)
     if not (
         {name: array.shape for name, array in arrays.items()} == shapes | {"output": (units, *parts.shape)}
         and all(np.isfinite(values).all() for values in (*arrays.values(), np.array(factors)))
         and arrays["deviation"].min() > 0
+        and (memory is None or memory.limit > 0)
         and len(parts) > 1
     ):
         raise ValueError
+    for_scans = None
+    if "for_scans" in header:
+        more = {name.removeprefix(_SCANS): stored[name] for name in stored.keys() - arrays.keys()}
+        shared = {name: header[name] for name in ("parts", "descriptor_set")}
+        for_scans = _checked_model(header["for_scans"] | shared, more)
     layer = HiddenLayer(arrays["weights"], arrays["biases"])
-    scaling = arrays["mean"], arrays["deviation"]
     return Model(
-        parts, header["descriptor_set"], *scaling, layer, arrays["output"], *factors, header["training"]
+        *(parts, header["descriptor_set"], arrays["mean"], arrays["deviation"], layer, arrays["output"]),
+        *(*factors, header["training"], memory, float(header.get("one_sidedness", 0)), for_scans),
     )

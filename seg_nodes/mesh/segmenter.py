@@ -1,7 +1,7 @@
 """Learns the parts of a class of shapes from labelled meshes, and labels new ones."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from tqdm import trange
 
 from plume_common.errors import InputError, naming
 from seg_nodes.mesh.descriptors.sets import CURRENT_SET, describe
+from seg_nodes.mesh.examples import prepare_example
 from seg_nodes.mesh.labels import check_labels, number_parts
 from seg_nodes.mesh.model import Model, load_model, save_model
 from seg_nodes.mesh.patches import build_patches
@@ -21,6 +22,7 @@ from seg_nodes.mesh.smoothing import Smoother
 from seg_nodes.mesh.surface import build_surface
 
 _MESHES_TO_CHOOSE_SMOOTHING = 20
+_ENOUGH_VIEWS = 300
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,20 @@ class MeshSegmentation:
     parts: np.ndarray
     #: Indices into `parts`.
     part_indices: np.ndarray
-    #: The model's probability of the face's label.
+    #: The model's probability of the face's label, times `familiarity`.
     confidences: np.ndarray
+    #: From 0 to 1: how like the training meshes the shape is. A model of version 1 cannot tell.
+    familiarity: float | None = None
+
+    @property
+    def warning(self) -> str:
+        """Empty, unless the shape is unlike the training meshes."""
+        if self.familiarity is None or self.familiarity >= 0.5:
+            return ""
+        return (
+            f"the shape is unlike the model's training meshes (familiarity {self.familiarity:.2f}), "
+            "so its labels are unreliable; use a model of this kind of shape"
+        )
 
     @property
     def labels(self) -> np.ndarray:
@@ -62,8 +76,8 @@ class MeshSegmenter:
         return self._model
 
     def fit(self, meshes: Iterable[Any], labels: Iterable[Any]) -> "MeshSegmenter":
-        """`labels` holds, for each mesh, one name or number per face."""
-        from seg_nodes.mesh.training import prepare_example, train  # slow to import, and only needed here
+        """`labels` holds, for each mesh, one name or number per face, or -1 for a face without a label."""
+        from seg_nodes.mesh.training import train  # slow to import, and only needed here
 
         meshes, labels = list(meshes), list(labels)
         if not meshes or len(meshes) != len(labels):
@@ -79,11 +93,12 @@ class MeshSegmenter:
 
         examples = []
         judges = np.linspace(0, len(meshes) - 1, _MESHES_TO_CHOOSE_SMOOTHING).round()
+        n_views = min(self.settings.views, -(-_ENOUGH_VIEWS // len(meshes)))
         with _one_thread():
             for number in trange(len(meshes), desc="describing", unit="mesh", disable=not self.progress):
                 with naming(f"mesh {number}"):
-                    example = prepare_example(meshes[number], labels[number], len(parts), self.cache)
-                examples.append(example if number in judges else replace(example, smoother=None))
+                    labelled = meshes[number], labels[number], len(parts)
+                    examples.append(prepare_example(*labelled, self.cache, n_views, number in judges))
             self._model = train(examples, parts, self.settings, self.progress)
         return self
 
@@ -92,15 +107,18 @@ class MeshSegmenter:
         return self.segment(mesh).labels
 
     def segment(self, mesh: Any) -> MeshSegmentation:
-        model = self.model
+        descriptor_set = self.model.descriptor_set
         with _one_thread():
-            surface = build_surface(as_polygons(mesh))
+            surface = build_surface(as_polygons(mesh), turn_scans=descriptor_set > 1)
             patches = build_patches(surface)
-            scores = model.scores(describe(surface, patches, model.descriptor_set))
+            descriptors = describe(surface, patches, descriptor_set)
+            model = self.model.suited_to(surface.one_sidedness)
+            scores, familiarity = model.scores(descriptors), model.familiarity(descriptors)
         smoother = Smoother(surface, patches)
         indices = smoother.face_labels(scores, model.smoothing)
         chances = softmax(model.sharpness * smoother.face_scores(scores), axis=1)
-        return MeshSegmentation(model.parts, indices, chances[np.arange(len(indices)), indices])
+        confidences = chances[np.arange(len(indices)), indices] * (1 if familiarity is None else familiarity)
+        return MeshSegmentation(model.parts, indices, confidences, familiarity)
 
     def save(self, path: str | Path) -> None:
         save_model(self.model, Path(path).expanduser())

@@ -12,6 +12,12 @@ class TrainSettings(Settings):
     iterations: int = setting(
         8, "Rounds of the ant lion optimiser; 0 leaves the ELM untuned.", low=0, high=1000
     )
+    views: int = setting(
+        6,
+        "One-view crops of each mesh to learn scans from; 0 trains faster, for whole meshes only.",
+        low=0,
+        high=50,
+    )
     seed: int = setting(0, "The same seed and meshes give the same model.", low=0)
 
 

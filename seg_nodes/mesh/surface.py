@@ -11,12 +11,15 @@ from seg_nodes.mesh import repair
 from seg_nodes.mesh.polygons import Polygons, area_vectors
 
 _SMALLEST_AREA = 1e-14
+_SCAN_ONE_SIDEDNESS = 0.25
 
 
 @dataclass(frozen=True)
 class Surface:
     """Small triangles, and the borders between them."""
 
+    #: (triangles, 3, 3), wound to agree with the normals.
+    corners: np.ndarray
     centres: np.ndarray
     normals: np.ndarray
     areas: np.ndarray
@@ -29,6 +32,11 @@ class Surface:
     #: (input faces, triangles): the share that each triangle has in each face. Rows sum to 1.
     face_shares: sparse.csr_matrix
 
+    @property
+    def one_sidedness(self) -> float:
+        """The length of the mean normal: 0 if closed, 1 if flat, and about 0.6 for a one-view scan."""
+        return float(np.linalg.norm(self.areas @ self.normals))
+
     def curvature_tensors(self) -> np.ndarray:
         """(triangles, 9), after Cohen-Steiner and Morvan. A direction's value is the curvature across it."""
         lengths = np.maximum(np.linalg.norm(self.borders, axis=1), 1e-12)
@@ -38,7 +46,8 @@ class Surface:
         return halves @ outer(self.borders) / self.areas[:, None]
 
 
-def build_surface(mesh: Polygons) -> Surface:
+def build_surface(mesh: Polygons, turn_scans: bool = True) -> Surface:
+    """Descriptor set 1 was released without `turn_scans`."""
     triangles, face = mesh.triangulate()
     used, triangles = np.unique(triangles, return_inverse=True)
     triangles = triangles.reshape(-1, 3)
@@ -48,7 +57,8 @@ def build_surface(mesh: Polygons) -> Surface:
 
     half_edges = repair.shared_edges(triangles)
     corners = vertices[triangles]
-    vectors = area_vectors(corners) * repair.outward_signs(vertices, triangles, half_edges)[:, None]
+    signs = repair.outward_signs(vertices, triangles, half_edges)
+    vectors = area_vectors(corners) * signs[:, None]
     areas = np.maximum(np.linalg.norm(vectors, axis=1), 1e-30)
     normals, areas, centres = vectors / areas[:, None], areas / areas.sum(), corners.mean(axis=1)
 
@@ -61,7 +71,12 @@ def build_surface(mesh: Polygons) -> Surface:
     pieces = sparse.csr_matrix((areas, (parents, np.arange(len(areas)))))
     owners = sparse.csr_matrix((np.ones(len(face)), (face, stand_in)), shape=(mesh.n_faces, pieces.shape[0]))
     bends = _bends(centres, normals, pairs)
-    return Surface(centres, normals, areas, pairs, borders, bends, normalise_rows(owners @ pieces))
+    if turn_scans and np.linalg.norm(areas @ normals) > _SCAN_ONE_SIDEDNESS:
+        # A chair seen from the front is hollow as a whole, yet its edges and legs still bulge outwards.
+        side = np.copysign(1, bends @ np.linalg.norm(borders, axis=1) + 1e-9)
+        signs, normals, bends = side * signs, side * normals, side * bends
+    corners[signs < 0] = corners[signs < 0, ::-1]
+    return Surface(corners, centres, normals, areas, pairs, borders, bends, normalise_rows(owners @ pieces))
 
 
 def outer(vectors: np.ndarray) -> np.ndarray:

@@ -1,75 +1,56 @@
 """Trains a model. Whatever is chosen from data is judged on meshes that the ELM in question has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from seg_nodes.mesh.cache import describe_cached
 from seg_nodes.mesh.descriptors.sets import CURRENT_SET, family_of_columns
 from seg_nodes.mesh.elm import HiddenLayer, Regression, Samples, standardise
+from seg_nodes.mesh.examples import Example
+from seg_nodes.mesh.familiarity import remember
 from seg_nodes.mesh.model import Model
-from seg_nodes.mesh.patches import build_patches
-from seg_nodes.mesh.polygons import Polygons
 from seg_nodes.mesh.settings import TrainSettings
-from seg_nodes.mesh.smoothing import Smoother
-from seg_nodes.mesh.surface import build_surface, normalise_rows
 from seg_nodes.mesh.tuning import tune_layer
 
 _FOLDS = 5
 _SAMPLES = 24_000
 _FEWEST_SAMPLES_PER_MESH = 300
 _BORDER_WEIGHT = 5
-_SMOOTHINGS = (0.003, 0.008, 0.02, 0.05)
+_SMOOTHINGS = (0.002, 0.008, 0.02)
 # For a single training mesh, which leaves none to hold out.
 _USUAL_SMOOTHING = 0.008
 _USUAL_SHARPNESS = 6.0
 
 
-@dataclass(frozen=True)
-class Example:
-    """A labelled mesh, prepared for training."""
-
-    descriptors: np.ndarray
-    #: (patches, parts): the share of each patch that belongs to each part.
-    targets: np.ndarray
-    patch_areas: np.ndarray
-    labels: np.ndarray
-    face_areas: np.ndarray
-    #: None saves memory, and leaves the mesh out of the choice of smoothing.
-    smoother: Smoother | None
-
-    def accuracy(self, scores: np.ndarray, smoothing: float) -> float:
-        """The share of the area that these scores label correctly."""
-        assert self.smoother is not None
-        is_right = self.smoother.face_labels(scores, smoothing) == self.labels
-        return float(np.average(is_right, weights=self.face_areas))
-
-
-def prepare_example(mesh: Polygons, labels: np.ndarray, n_parts: int, cache: Path | None) -> Example:
-    """`labels` are indices of parts."""
-    surface = build_surface(mesh)
-    patches = build_patches(surface)
-    areas = mesh.face_areas()
-    votes = surface.face_shares.T @ (np.eye(n_parts)[labels] * (areas / areas.sum() + 1e-30)[:, None])
-    targets = normalise_rows(patches.members) @ (votes / votes.sum(axis=1, keepdims=True))
-    descriptors = describe_cached(surface, patches, cache)
-    return Example(
-        descriptors, targets.astype(np.float32), patches.areas, labels, areas, Smoother(surface, patches)
-    )
-
-
 def train(
     examples: Sequence[Example], parts: np.ndarray, settings: TrainSettings, progress: bool = False
 ) -> Model:
+    """Scans get an ELM of their own, so that learning them costs whole meshes no accuracy."""
+    model = _train_elm(examples, np.arange(len(examples)) % _FOLDS, parts, settings, progress)
+    if not any(example.views for example in examples):
+        return model
+    # The whole meshes take part, for the sake of scans that are merged from several views.
+    groups = [(replace(one, smoother=None), *one.views) if one.views else (one,) for one in examples]
+    folds = np.repeat(np.arange(len(groups)) % _FOLDS, [len(group) for group in groups])
+    scans = [example for group in groups for example in group]
+    return replace(model, for_scans=_train_elm(scans, folds, parts, replace(settings, iterations=0), False))
+
+
+def _train_elm(
+    examples: Sequence[Example],
+    fold_of: np.ndarray,
+    parts: np.ndarray,
+    settings: TrainSettings,
+    progress: bool,
+) -> Model:
     rng = np.random.default_rng(settings.seed)
-    folds, mean, deviation = _sample_folds(examples)
+    folds, mean, deviation = _sample_folds(examples, fold_of)
     families = family_of_columns(CURRENT_SET)
     layer = HiddenLayer.random(families, settings.hidden_units, rng)
-    can_hold_out = len(examples) > 1
+    can_hold_out = len(folds) > 1
     if can_hold_out and settings.iterations:
         layer = tune_layer(layer, folds, families, settings, progress)
     regression = Regression(folds, (layer(fold.inputs) for fold in folds))
@@ -78,8 +59,8 @@ def train(
     if can_hold_out:
         outputs = [regression.solve(without_fold=fold) for fold in range(len(folds))]
         held_out = [
-            (example, layer(standardise(example.descriptors, mean, deviation)) @ outputs[number % _FOLDS])
-            for number, example in enumerate(examples)
+            (example, layer(standardise(example.descriptors, mean, deviation)) @ outputs[fold])
+            for fold, example in zip(fold_of, examples, strict=True)
             if example.smoother is not None
         ]
         sharpness = _fit_sharpness(held_out)
@@ -88,21 +69,30 @@ def train(
             for strength in _SMOOTHINGS
         )
     record = asdict(settings) | {"meshes": len(examples), "validation_accuracy": accuracy}
-    return Model(parts, CURRENT_SET, mean, deviation, layer, regression.solve(), sharpness, smoothing, record)
+    shapes = [standardise(example.descriptors, mean, deviation) for example in examples]
+    return Model(
+        *(parts, CURRENT_SET, mean, deviation, layer, regression.solve(), sharpness, smoothing, record),
+        memory=remember(shapes, fold_of, families, rng),
+        one_sidedness=float(np.median([example.one_sidedness for example in examples])),
+    )
 
 
-def _sample_folds(examples: Sequence[Example]) -> tuple[list[Samples], np.ndarray, np.ndarray]:
-    """The first patches of each mesh, standardised, and the mean and deviation. A mesh lies in one fold."""
-    count = min(max(_SAMPLES // len(examples), _FEWEST_SAMPLES_PER_MESH), len(examples[0].descriptors))
-    descriptors = np.concatenate([example.descriptors[:count] for example in examples])
-    targets = np.concatenate([example.targets[:count] for example in examples])
-    areas = np.concatenate([example.patch_areas[:count] for example in examples])
+def _sample_folds(
+    examples: Sequence[Example], fold_of: np.ndarray
+) -> tuple[list[Samples], np.ndarray, np.ndarray]:
+    """The first labelled patches of each mesh, standardised, and the mean and deviation."""
+    count = max(_SAMPLES // len(examples), _FEWEST_SAMPLES_PER_MESH)
+    chosen = [(example, np.flatnonzero(example.patch_areas)[:count]) for example in examples]
+    descriptors = np.concatenate([example.descriptors[rows] for example, rows in chosen])
+    targets = np.concatenate([example.targets[rows] for example, rows in chosen])
+    areas = np.concatenate([example.patch_areas[rows] for example, rows in chosen])
     # Least squares wears small parts away; weighting them up halfway to parity makes up for it.
     weights = areas * (targets @ (areas @ targets / areas.sum() + 0.02) ** -0.5)
     weights[targets.max(axis=1) < 0.99] *= _BORDER_WEIGHT
-    mean, deviation = descriptors.mean(axis=0), descriptors.std(axis=0) + np.float32(1e-3)
+    everywhere = np.concatenate([example.descriptors[:count] for example in examples])
+    mean, deviation = everywhere.mean(axis=0), everywhere.std(axis=0) + np.float32(1e-3)
     samples = Samples(standardise(descriptors, mean, deviation), targets, weights.astype(np.float32))
-    folds = np.repeat(np.arange(len(examples)) % _FOLDS, count)
+    folds = np.repeat(fold_of, [len(rows) for _, rows in chosen])
     return [samples.subset(folds == fold) for fold in np.unique(folds)], mean, deviation
 
 

@@ -31,7 +31,11 @@ class MeshSegmenterNode(SegmenterNode):
         response.labels = to_field(result.part_indices, "i")
         response.confidences = to_field(result.confidences, "f")
         response.part_names = result.part_names
-        return f"{len(result.part_indices)} faces, {len(np.unique(result.part_indices))} parts"
+        summary = f"{len(result.part_indices)} faces, {len(np.unique(result.part_indices))} parts"
+        if not result.warning:
+            return summary
+        self.get_logger().warning(result.warning, throttle_duration_sec=5.0)  # the stream has no message
+        return f"warning: {result.warning}. {summary}"
 
     def stream_output(self, response: SegmentMesh.Response) -> Int32MultiArray:
         return Int32MultiArray(data=response.labels)

@@ -15,7 +15,7 @@ def private_cache(tmp_path, monkeypatch):
 def bolts():
     """A segmenter trained on generated bolts."""
     meshes, labels = zip(*(bolt(seed, sides=18) for seed in range(5)), strict=True)
-    return MeshSegmenter(hidden_units=300, ants=5, iterations=2).fit(meshes, labels)
+    return MeshSegmenter(hidden_units=300, ants=5, iterations=2, views=0).fit(meshes, labels)
 
 
 @pytest.fixture(scope="session")

@@ -27,7 +27,7 @@ def test_train_and_then_label_a_file(tmp_path, capsys, monkeypatch):
         save_bolt(tmp_path / "bolts" / f"{seed}.{suffix}", seed)
     truth = save_bolt(tmp_path / "new.stl", 50)
 
-    assert run("train bolts bolts/0.off -o models/m.npz --ants 4 --iterations 1 --json") == 0
+    assert run("train bolts bolts/0.off -o models/m.npz --ants 4 --iterations 1 --views 0 --json") == 0
     printed = capsys.readouterr()
     assert json.loads(printed.out)["meshes"] == len(list(tmp_path.glob("cache/**/*.npz"))) == 3
     assert "describing" in printed.err and "tuning" in printed.err
@@ -37,6 +37,19 @@ def test_train_and_then_label_a_file(tmp_path, capsys, monkeypatch):
     assert np.mean(names[np.loadtxt("a.seg", int)] == truth) > 0.95
     assert len(trimesh.load("a.ply", process=False).faces) == len(truth)
     assert (np.ptp(iio.imread("a.png"), axis=2) > 40).mean() > 0.1
+
+    (tmp_path / "a.seg").unlink()
+    assert run("train a.ply -o again.npz --hidden-units 100 --views 1 --json") == 0
+    assert json.loads(capsys.readouterr().out)["parts"] == names.tolist()
+
+
+def test_a_shape_of_another_kind_is_said_to_be_so(tmp_path, capsys, bolt_model):
+    trimesh.creation.torus(3, 1).export(tmp_path / "ring.glb")
+    assert run(f"mesh {tmp_path}/ring.glb -m {bolt_model} -o {tmp_path}/ring.seg --json") == 0
+    printed = capsys.readouterr()
+    summary = json.loads(printed.out)
+    assert summary["mean_confidence"] < summary["familiarity"] < 0.2
+    assert "unlike" in summary["warning"] and summary["warning"] in printed.err
 
 
 @pytest.mark.parametrize(
@@ -51,6 +64,7 @@ def test_train_and_then_label_a_file(tmp_path, capsys, monkeypatch):
         ("train a.ply -o a.seg", "a.seg is the input"),
         ("train a.ply -o empty", "empty is a folder"),
         ("train a.ply --labels empty -o m.npz", "a.ply has no labels; put them in empty/a.seg"),
+        ("train plain.ply -o m.npz", "plain.ply has no labels"),
         ("train empty -o m.npz", "empty holds no OFF"),
         ("train absent -o m.npz", "there is no absent"),
     ],
@@ -61,6 +75,7 @@ def test_a_mistake_gets_one_line_and_changes_nothing(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "empty").mkdir()
     save_bolt(tmp_path / "a.ply", 0)
+    (tmp_path / "plain.ply").write_bytes((tmp_path / "a.ply").read_bytes())
     before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
     assert run(command.replace("MODEL", str(bolt_model))) == 2
     (line,) = capsys.readouterr().err.splitlines()

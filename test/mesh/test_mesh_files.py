@@ -22,6 +22,22 @@ OBJ = (
     "mtllib absent.mtl\nv 0 0 0\nv 1 0 0 1 0 0\nv\t1 1 0\nv 0 1 0\nv .5 .5 2\nvn 0 0 1\n"
     "usemtl a\nf 1/1/1 2//1 5\nusemtl b\nf -2 -3 \\\n-4 -5 # base\nusemtl a\nf 2 3 5\nv 9 9 9\n"
 )
+DAE = """<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
+<library_materials><material id="paint"><instance_effect url="#absent"/></material></library_materials>
+<library_geometries><geometry id="g"><mesh><source id="s">
+<float_array id="a" count="15">-2 0 0 -1.5 0 0 -1.5 .5 0 -2 .5 0 -1.75 .25 1</float_array>
+<technique_common><accessor source="#a" count="5" stride="3">
+<param name="X" type="float"/><param name="Y" type="float"/><param name="Z" type="float"/>
+</accessor></technique_common></source><vertices id="v"><input semantic="POSITION" source="#s"/></vertices>
+<lines count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 1</p></lines>
+<triangles count="1"><input semantic="VERTEX" source="#v" offset="0"/><p>0 1 4</p></triangles>
+<polylist count="2"><input semantic="VERTEX" source="#v" offset="0"/>
+<vcount>4 3</vcount><p>3 2 1 0 1 2 4</p></polylist></mesh></geometry></library_geometries>
+<library_visual_scenes><visual_scene id="w"><node><scale>2 2 2</scale><node><translate>2 0 0</translate>
+<instance_geometry url="#g"><bind_material><technique_common><instance_material symbol="m" target="#paint"/>
+</technique_common></bind_material></instance_geometry></node></node></visual_scene></library_visual_scenes>
+<scene><instance_visual_scene url="#w"/></scene></COLLADA>"""
+GLB = trimesh.creation.box().export(file_type="glb")
 
 
 def binary_ply(encoding, order):
@@ -70,9 +86,35 @@ def test_stl_is_read_as_binary_and_as_several_solids(tmp_path):
         )
 
 
+def test_dae_is_placed_by_its_nodes_and_keeps_its_polygons(tmp_path):
+    mesh = read_mesh(saved(tmp_path, "a.dae", DAE))
+    assert mesh.sizes.tolist() == [3, 4, 3]
+    np.testing.assert_array_equal(mesh.vertices[mesh.corners], np.array(VERTICES)[np.concatenate(FACES)])
+
+
+def test_glb_is_placed_by_its_nodes_and_each_copy_counts(tmp_path, monkeypatch):
+    box, scene = trimesh.creation.box((1, 2, 3)), trimesh.Scene()
+    outer = trimesh.transformations.rotation_matrix(1, (1, 2, 3), (4, 0, 0))
+    inner = trimesh.transformations.scale_and_translate(2, (0, 9, 0))
+    scene.add_geometry(box, node_name="outer", geom_name="box", transform=outer)
+    scene.graph.update("inner", "outer", matrix=inner, geometry="box")
+    path = saved(tmp_path, "a.glb", scene.export(file_type="glb"))
+    mesh, corners = read_mesh(path), box.triangles.reshape(-1, 3)
+    expected = [trimesh.transform_points(corners, matrix) for matrix in (outer, outer @ inner)]
+    np.testing.assert_allclose(mesh.vertices[mesh.corners], np.concatenate(expected), atol=1e-5)
+    monkeypatch.setattr("seg_nodes.mesh.polygons.MAX_TRIANGLES", 20)
+    with pytest.raises(InputError, match="24 triangles"):
+        read_mesh(path)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("a.glb", GLB[:-9], "cut short or is not GLB"),
+        ("a.glb", b"", "cut short or is not GLB"),
+        ("a.glb", GLB[:12] + b'\x3c\0\0\0JSON{"extensionsRequired":["KHR_draco_mesh_compression"]}', "Draco"),
+        ("a.dae", DAE[:-9], "cut short or is not DAE"),
+        ("a.dae", DAE.replace('url="#g"', 'url="#absent"'), "cut short or is not DAE"),
         ("a.off", f"OFF\n5 4 0\n{ROWS}", "promises 5 vertices and 4 faces, but 8 lines follow"),
         ("a.off", f"OFF\n5 3 0\n{ROWS}".replace("1 2 4", "1 2 5"), "face 2 uses vertex 5"),
         ("a.off", f"OFF\n5 3 0\n{ROWS}".replace(".", ","), "write decimal points"),
@@ -111,6 +153,8 @@ def result(parts):
 def test_written_labels_read_back(tmp_path):
     for name, parts, expected in [
         ("numbers.seg", [3, 70], [70, 3, 70]),
+        ("numbers.ply", [3, 70], [70, 3, 70]),
+        ("names.ply", ["base", "left side"], ["left side", "base", "left side"]),
         ("names.seg", ["base", "side"], [1, 0, 1]),
         ("names.txt", ["base", "left side"], ["left side", "base", "left side"]),
     ]:
@@ -134,6 +178,8 @@ def test_a_coloured_ply_keeps_the_faces_and_opens_elsewhere(tmp_path):
     ("name", "content", "expected"),
     [
         ("a.seg", "\ufeff2\r\n 10 \r\n\r\n2.0e+00", [2, 10, 2]),
+        ("a.seg", "leg\n-1\nseat", ["leg", "-1", "seat"]),
+        ("a.seg", "0\n-1\n1", [0, -1, 1]),
         ("a.seg", "2 10 2\n", [2, 10, 2]),
         ("a.seg", "leg\nseat top\nleg\n", ["leg", "seat top", "leg"]),
         ("a_labels.txt", "leg\n1\n3\nunused\n\nseat\n2 \n", ["leg", "seat", "leg"]),
@@ -151,6 +197,8 @@ def test_label_files_are_read_as_people_save_them(tmp_path, name, content, expec
         ("a.seg", "", "0 labels for 3 faces"),
         ("a.seg", "label\n1\n2\n", "'label' stands among numbers"),
         ("a.seg", "1\n2\n1".encode("utf-16"), "not UTF-8"),
+        ("a.ply", FILES["text.ply"], "no readable `label`"),
+        ("a.seg", "-1\n-1\n-1", "every face is unlabelled"),
         ("a.txt", "leg\n0 1 2", "'leg' lists face 0, but faces are numbered 1 to 3"),
         ("a.txt", "leg\n1 2\nseat\n2 3", "face 2 is in both 'leg' and 'seat'"),
         ("a.txt", "leg\n1 3", "1 of the 3 faces are in no part, the first being 2"),

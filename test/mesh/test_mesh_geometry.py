@@ -9,14 +9,17 @@ from scipy.spatial.transform import Rotation
 
 from plume_common.errors import InputError
 from seg_nodes.mesh import polygons
+from seg_nodes.mesh.descriptors import machined
 from seg_nodes.mesh.descriptors.rays import FAR, ball_radii, cone_lengths
 from seg_nodes.mesh.descriptors.sets import CURRENT_SET, describe, family_of_columns
+from seg_nodes.mesh.descriptors.shape import Shape
 from seg_nodes.mesh.graph_cut import minimise_potts
 from seg_nodes.mesh.patches import N_PATCHES, build_patches
 from seg_nodes.mesh.polygons import as_polygons
 from seg_nodes.mesh.repair import components
 from seg_nodes.mesh.smoothing import Smoother
 from seg_nodes.mesh.surface import build_surface
+from seg_nodes.mesh.views import one_view_crops
 
 SPHERE = trimesh.creation.icosphere(4)
 UNIT_AREA_RADIUS = (4 * np.pi) ** -0.5
@@ -46,6 +49,38 @@ def test_any_winding_ends_up_facing_outwards(share_reversed):
     surface = build_surface(as_polygons((SPHERE.vertices, faces)))
     assert ((surface.normals * surface.centres).sum(axis=1) > 0).all()
     assert (surface.bends > -1e-9).all()
+
+
+def test_a_stepped_shaft_has_its_axis_and_each_step_its_length():
+    turn = Rotation.random(random_state=0)
+    shaft = trimesh.creation.revolve([(0, 0), (2, 0), (2, 1.5), (1, 1.5), (1, 6), (0, 6)], sections=48)
+    shape = Shape(*prepared((turn.apply(shaft.vertices), shaft.faces)))
+    axis, scale = turn.apply([0, 0, 1]), shaft.area**0.5
+    assert abs(shape.lathe_axis[0] @ axis) > 0.999
+    radii, is_wall = machined.profile(shape)[0] * scale, np.abs(shape.normals @ axis) < 0.01
+    lengths = np.exp(machined.facet(shape)[0][:, 3]) * scale * 12**0.5
+    for radius, length in ((2, 1.5), (1, 4.5)):
+        assert np.median(lengths[is_wall & (np.abs(radii - radius) < 0.05)]) == pytest.approx(length, rel=0.2)
+
+
+def test_crops_see_all_sides_and_most_leave_out_what_is_hidden():
+    surface, patches = prepared(trimesh.creation.annulus(1, 1.3, 8))
+    crops = list(one_view_crops(surface, patches, 8, np.random.default_rng(0)))
+    is_inside = (surface.normals * surface.centres)[:, :2].sum(axis=1) < -1e-3
+    assert np.any([is_seen for _, is_seen in crops], axis=0)[~is_inside].mean() > 0.99
+    assert np.median([surface.areas @ (is_seen & is_inside) for _, is_seen in crops]) < 0.08
+    for crop, is_seen in crops:
+        facing = polygons.area_vectors(crop.vertices.reshape(-1, 3, 3))
+        assert ((facing * surface.normals[is_seen]).sum(axis=1) > 0).all()
+        assert np.linalg.norm(facing.sum(axis=0)) > 0.25 * crop.face_areas().sum()
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+def test_a_scan_of_a_hollow_shape_faces_the_camera_in_any_winding(winding):
+    ring = trimesh.creation.torus(3, 0.5)
+    is_seen = (ring.triangles_center[:, 0] < -1) & (ring.face_normals[:, 0] > 0)
+    surface = build_surface(as_polygons((ring.vertices, ring.faces[is_seen, ::winding])))
+    assert (surface.normals[:, 0] > 0).all() and surface.one_sidedness > 0.4
 
 
 def test_a_cracked_box_is_welded_and_refined_without_gaps():

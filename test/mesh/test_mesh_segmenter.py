@@ -12,14 +12,14 @@ from seg_nodes.mesh.descriptors.sets import describe
 from seg_nodes.mesh.elm import HiddenLayer, Regression, Samples
 from seg_nodes.mesh.generated import bolt, stool
 from seg_nodes.mesh.patches import build_patches
-from seg_nodes.mesh.polygons import as_polygons
+from seg_nodes.mesh.polygons import area_vectors, as_polygons
 from seg_nodes.mesh.settings import TrainSettings
 from seg_nodes.mesh.storage import load_arrays, save_arrays
 from seg_nodes.mesh.surface import build_surface
 from seg_nodes.mesh.tuning import tune_layer
 
 (VERTICES, FACES), TRUTH = bolt(50, sides=18)
-QUICK = {"hidden_units": 200, "iterations": 0}
+QUICK = {"hidden_units": 200, "iterations": 0, "views": 0}
 
 
 def accuracy(segmenter, mesh, truth):
@@ -31,6 +31,37 @@ def test_a_new_bolt_is_labelled_with_names_and_confidences(bolts):
     assert result.part_names == ["flange", "head", "shank", "thread"]
     assert np.mean(result.labels == TRUTH) > 0.97
     assert 0.9 < result.confidences.mean() <= result.confidences.max() <= 1
+    assert result.familiarity > 0.99 and not result.warning
+
+
+def test_a_shape_of_another_kind_gets_a_warning_and_low_confidence(bolts):
+    result = bolts.segment(stool(0, sides=6)[0])
+    assert result.confidences.max() < 0.1 and "unlike the model's training meshes" in result.warning
+
+
+@pytest.mark.parametrize("as_numbers", [False, True])
+def test_unlabelled_faces_are_not_learnt(as_numbers):
+    truth = np.unique(TRUTH, return_inverse=True)[1] if as_numbers else TRUTH
+    is_known = np.random.default_rng(0).random(len(truth)) < 0.4
+    given = [label if known else -1 for label, known in zip(truth.tolist(), is_known, strict=True)]
+    segmenter = MeshSegmenter(**QUICK).fit([(VERTICES, FACES)], [given])
+    assert segmenter.model.parts.tolist() == np.unique(truth).tolist()
+    assert np.mean((segmenter.predict((VERTICES, FACES)) == truth)[~is_known]) > 0.95
+
+
+def test_training_on_views_teaches_scans_and_leaves_whole_meshes_alone(tmp_path):
+    meshes, labels = zip(*(bolt(seed, sides=18) for seed in (50, 1)), strict=True)
+    plain = MeshSegmenter(cache=tmp_path, **QUICK).fit(meshes, labels)
+    MeshSegmenter(cache=tmp_path, **QUICK | {"views": 3}).fit(meshes, labels).save(tmp_path / "model.npz")
+    with_views = MeshSegmenter.load(tmp_path / "model.npz")
+    np.testing.assert_array_equal(with_views.model.output, plain.model.output)
+    assert with_views.model.suited_to(0.0) is with_views.model
+
+    is_seen = area_vectors(VERTICES[FACES])[:, 0] > 0
+    scan = VERTICES, FACES[is_seen]
+    result = with_views.segment(scan)
+    assert np.mean(result.labels == TRUTH[is_seen]) > 0.93 and not result.warning
+    assert plain.segment(scan).familiarity < result.familiarity
 
 
 def test_labels_follow_the_order_of_the_faces(bolts):
@@ -82,7 +113,7 @@ def test_the_optimiser_turns_down_a_family_of_noise():
     inputs = rng.normal(size=(3, 300, 6)).astype(np.float32)
     folds = [Samples(x, np.eye(2)[1 * (x[:, 0] * x[:, 1] > 0)], np.ones(300)) for x in inputs]
     families = np.array([0, 0, 1, 1, 2, 2])
-    plain = HiddenLayer.random(families, 40, rng)
+    plain = HiddenLayer(rng.normal(scale=1.2, size=(6, 40)), rng.normal(scale=0.5, size=40))
     tuned = tune_layer(plain, folds[:2], families, TrainSettings(), progress=False)
 
     def unseen_accuracy(layer):
@@ -101,6 +132,7 @@ def test_the_optimiser_turns_down_a_family_of_noise():
         ([TRUTH, [np.nan, *TRUTH[1:]]], "mesh 1: some labels are missing"),
         ([TRUTH, np.full(len(TRUTH), np.nan)], "mesh 1: some labels are missing"),
         ([TRUTH, np.ones(len(TRUTH))], "some meshes are labelled with names and some with numbers"),
+        ([TRUTH, np.full(len(TRUTH), -1)], "mesh 1: every face is unlabelled"),
         ([np.ones(len(TRUTH))] * 2, "distinct labels is 1;"),
         ([np.arange(len(TRUTH))] * 2, "label 2 to 100 parts"),
     ],
@@ -133,6 +165,14 @@ def test_a_version_1_model_still_gives_its_labels(fixtures):
     surface = build_surface(mesh)
     means = describe(surface, build_patches(surface), 1).mean(axis=0)
     np.testing.assert_allclose(means, expected["descriptor_means"], atol=0.005)
+    assert result.familiarity is None and not result.warning
+
+
+def test_a_version_1_model_is_saved_whole_again(fixtures, tmp_path):
+    MeshSegmenter.load(fixtures / "model_v1.npz").save(tmp_path / "again.npz")
+    before, after = load_arrays(fixtures / "model_v1.npz"), load_arrays(tmp_path / "again.npz")
+    assert json.loads(str(before.pop("header"))).items() <= json.loads(str(after.pop("header"))).items()
+    np.testing.assert_equal(after, before)
 
 
 def test_a_failed_save_leaves_the_old_model(bolts, tmp_path, monkeypatch):
@@ -165,9 +205,12 @@ def test_a_damaged_model_is_refused(bolt_model, tmp_path, damage):
 @pytest.mark.parametrize(
     ("header", "arrays", "cause"),
     [
-        ({"version": 2}, {}, "made by a later release"),
+        ({"version": 3}, {}, "made by a later release"),
         ({"descriptor_set": 99}, {}, "made by a later release"),
         ({"parts": ["a", "b"]}, {}, "damaged"),
+        ({"strangeness_limit": 0}, {}, "damaged"),
+        ({"for_scans": {}}, {}, "damaged"),
+        ({}, {"memory": np.zeros((5, 3))}, "damaged"),
         ({}, {"mean": np.array([{}])}, "damaged"),
     ],
 )

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from seg_nodes.mesh.generated import bolt
+from seg_nodes.mesh.generated import bolt, stool
 
 NODE = "seg_nodes.nodes.mesh_segmenter"
 CLIENT = Path(__file__).parents[2] / "examples" / "segment_mesh_client.py"
 (VERTICES, FACES), _ = bolt(50, sides=18)
 
 
-def message(faces=FACES):
-    return runpy.run_path(CLIENT)["mesh_message"](VERTICES, faces)
+def message(faces=FACES, vertices=VERTICES):
+    return runpy.run_path(CLIENT)["mesh_message"](vertices, faces)
 
 
 def test_the_service_refuses_bad_requests_and_goes_on_serving(graph, bolts, bolt_model, tmp_path):
@@ -43,9 +43,14 @@ def test_the_service_refuses_bad_requests_and_goes_on_serving(graph, bolts, bolt
         assert not reply.success and cause in reply.message
 
     reply, expected = call("example_bolt"), bolts.segment((VERTICES, FACES))
-    assert reply.success
+    assert reply.success and "warning" not in reply.message
     np.testing.assert_array_equal(np.array(reply.part_names)[reply.labels], expected.labels)
     np.testing.assert_allclose(reply.confidences, expected.confidences, atol=1e-3)
+
+    request = SegmentMesh.Request(model="example_bolt", mesh=message(*stool(0, sides=6)[0][::-1]))
+    reply = graph.call(SegmentMesh, "segment_mesh", request)
+    assert reply.success and reply.message.startswith("warning: the shape is unlike")
+    assert max(reply.confidences) < 0.1
 
     command = [sys.executable, CLIENT, "--ros-args", "-r", f"__ns:={graph.namespace}"]
     assert "thread: " in subprocess.run(command, capture_output=True, text=True, check=True).stdout

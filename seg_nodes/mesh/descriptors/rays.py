@@ -23,8 +23,14 @@ def cone_lengths(patches: Patches, side: float, rings: tuple[tuple[float, int], 
     turn = np.concatenate([np.arange(count) * 2 * np.pi / count for _, count in rings])
     local = np.column_stack([np.sin(tilt) * np.sin(turn), np.sin(tilt) * np.cos(turn), np.cos(tilt)])
     directions = local @ np.stack([across, np.cross(normals, across), normals], axis=1)
+    return ray_lengths(patches, side, directions)
+
+
+def ray_lengths(patches: Patches, side: float, directions: np.ndarray) -> np.ndarray:
+    """As `cone_lengths`, for directions (patches, rays, 3)."""
     squared_radii = (_DISC_GROWTH / np.pi * patches.areas).astype(np.float32)
-    return _cast(_columns(patches.centres), _columns(normals), squared_radii, directions.astype(np.float32))
+    centres, normals = _columns(patches.centres), _columns(side * patches.normals)
+    return _cast(centres, normals, squared_radii, directions.astype(np.float32))
 
 
 def ball_radii(patches: Patches, side: float) -> np.ndarray:

@@ -6,7 +6,7 @@ released set never changes, and nor do the surface and patches under it: add a s
 
 import numpy as np
 
-from seg_nodes.mesh.descriptors import local, volume, whole
+from seg_nodes.mesh.descriptors import local, machined, volume, whole
 from seg_nodes.mesh.descriptors.shape import Shape
 from seg_nodes.mesh.patches import Patches
 from seg_nodes.mesh.surface import Surface
@@ -25,7 +25,13 @@ DESCRIPTOR_SETS = {
         whole.heat_kernel: 11,
     }
 }
-CURRENT_SET = 1
+DESCRIPTOR_SETS[2] = DESCRIPTOR_SETS[1] | {
+    machined.profile: 17,
+    machined.planes: 10,
+    machined.facet: 45,
+    machined.lump: 45,
+}
+CURRENT_SET = 2
 
 
 def family_of_columns(descriptor_set: int) -> np.ndarray:
@@ -36,5 +42,4 @@ def family_of_columns(descriptor_set: int) -> np.ndarray:
 def describe(surface: Surface, patches: Patches, descriptor_set: int) -> np.ndarray:
     """(patches, columns)"""
     shape = Shape(surface, patches)
-    columns = [column for family in DESCRIPTOR_SETS[descriptor_set] for column in family(shape)]
-    return np.column_stack(columns).astype(np.float32)
+    return np.hstack([shape.columns(family) for family in DESCRIPTOR_SETS[descriptor_set]], dtype=np.float32)

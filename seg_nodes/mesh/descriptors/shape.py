@@ -1,10 +1,12 @@
 """The measures of one mesh that several families of descriptors share."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from seg_nodes.mesh.descriptors.rays import ball_radii
@@ -13,6 +15,7 @@ from seg_nodes.mesh.surface import Surface
 
 N_LANDMARKS = 160
 _MIRRORED_PATCHES = 300
+_POOL_STEPS = 300
 
 
 class Shape:
@@ -32,6 +35,31 @@ class Shape:
         self.inner_balls = ball_radii(patches, -1)
         self._walk = patches.walk(np.ones(len(patches.pairs)))
         self._walk_within_parts = patches.walk(self.openness)
+        self._columns: dict[Callable, np.ndarray] = {}
+
+    def columns(self, family: Callable[["Shape"], list[np.ndarray]]) -> np.ndarray:
+        """A family's descriptors, computed once, since other families build on some."""
+        if family not in self._columns:
+            self._columns[family] = np.column_stack(family(self))
+        return self._columns[family]
+
+    @cached_property
+    def turns(self) -> np.ndarray:
+        """For each pair of patches, the change of normal: negative if concave. A bevel barely alters it."""
+        first, second = self.patches.pairs.T
+        turn, step = self.normals[second] - self.normals[first], self.centres[second] - self.centres[first]
+        return np.copysign(np.linalg.norm(turn, axis=1), (turn * step).sum(axis=1))
+
+    @cached_property
+    def lathe_axis(self) -> tuple[np.ndarray, np.ndarray]:
+        """The direction of the line that most normals meet, and a point on it (Pottmann and Randrup)."""
+        lines, weights = np.hstack([np.cross(self.centres, self.normals), self.normals]), self.areas
+        for _ in range(6):
+            moments = (lines.T * weights) @ lines / weights.sum()
+            shift = np.linalg.solve(moments[3:, 3:] + 1e-4 * np.eye(3), moments[3:, :3])
+            axis = np.linalg.eigh(moments[:3, :3] - moments[:3, 3:] @ shift)[1][:, 0]
+            weights = self.areas / (1 + (lines @ np.append(axis, -shift @ axis) / 0.02) ** 2)
+        return axis, np.cross(axis, -shift @ axis)
 
     @cached_property
     def openness(self) -> np.ndarray:
@@ -52,6 +80,15 @@ class Shape:
         """The values averaged over each number of steps, and then over `part_steps` that avoid creases."""
         within_parts = diffuse(self._walk_within_parts, values, (part_steps,)) if part_steps else []
         return (diffuse(self._walk, values, steps) if steps else []) + within_parts
+
+    def pool(self, values: np.ndarray, openness: np.ndarray) -> np.ndarray:
+        """The values averaged over whole regions, which end where pairs are not open."""
+        masses = self.areas * len(self.areas) + 1e-6
+        flow = sparse.diags(masses) + _POOL_STEPS * sparse.csgraph.laplacian(
+            self.patches.graph(openness + 1e-5)
+        )
+        factors = splu(flow.tocsc(), permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
+        return factors.solve(values * masses[:, None])
 
     def rank(self, values: np.ndarray) -> np.ndarray:
         """The share of the surface that has a lower value. Near ties get nearly the same rank."""

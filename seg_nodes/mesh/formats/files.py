@@ -7,6 +7,7 @@ import numpy as np
 
 from plume_common.errors import InputError, naming
 from plume_common.files import written_whole
+from seg_nodes.mesh.formats.scenes import parse_dae, parse_glb
 from seg_nodes.mesh.formats.text import parse_obj, parse_off
 from seg_nodes.mesh.labels import format_part_lists, format_seg, seg_numbers
 from seg_nodes.mesh.polygons import Polygons, as_polygons, check_size
@@ -41,7 +42,14 @@ def _parse_ply(content: bytes) -> Polygons:
     return Polygons(vertices_of(elements), corners.astype(np.int64), sizes.astype(np.int64))
 
 
-PARSERS = {".off": parse_off, ".obj": parse_obj, ".ply": _parse_ply, ".stl": _parse_stl}
+PARSERS = {
+    ".off": parse_off,
+    ".obj": parse_obj,
+    ".ply": _parse_ply,
+    ".stl": _parse_stl,
+    ".glb": parse_glb,
+    ".dae": parse_dae,
+}
 
 
 def read_mesh(path: str | Path) -> Polygons:
@@ -50,14 +58,24 @@ def read_mesh(path: str | Path) -> Polygons:
     suffix = path.suffix.lower()
     with naming(path):
         if suffix not in PARSERS:
-            raise InputError("the name does not end in .off, .obj, .ply or .stl; convert the mesh to one")
+            raise InputError(
+                f"the name does not end in {', '.join(PARSERS)}; convert the mesh to one of these"
+            )
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"the file is over {MAX_FILE_BYTES / 1e9:g} GB; simplify the mesh")
         try:
             return PARSERS[suffix](path.read_bytes())
         except InputError:
             raise
-        except (ValueError, LookupError, OverflowError, TypeError):
+        except (
+            ValueError,
+            LookupError,
+            OverflowError,
+            TypeError,
+            AttributeError,
+            RuntimeError,
+            AssertionError,
+        ):
             raise InputError(
                 f"the file is cut short or is not {suffix[1:].upper()}; export it again"
             ) from None
