@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from plume_locator.bench.store import Store
     from plume_locator.bench.study import Study
 
-COMPARED = ("informative", "surge_cast", "paper")
+COMPARED = ("informative", "infotaxis", "surge_cast", "paper")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

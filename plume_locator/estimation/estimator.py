@@ -7,7 +7,6 @@ from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation import verdict
-from plume_locator.estimation.detection import gas_is_certain, sense, sensor_signals
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
@@ -44,15 +43,6 @@ class Estimator:
     def anywhere(self, settled: bool) -> Estimate:
         """For use while nothing has been smelt."""
         return self._concluded(verdict.anywhere(self.site, settled))
-
-    def gas_seen(self) -> bool:
-        return bool(self._history.count) and gas_is_certain(sensor_signals(self._history.readings()))
-
-    def sound_readings(self) -> Readings:
-        """Without glitches, and without those of a sensor after it failed."""
-        readings = self._history.readings()
-        is_sound = sense(readings).is_sound
-        return readings.select(is_sound) if is_sound.any() else readings
 
     def at_highest(self, readings: Readings, settled: bool) -> Estimate:
         """The answer of the methods that the yardsticks stand for, judged as any other is.

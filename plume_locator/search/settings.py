@@ -12,6 +12,7 @@ STRATEGIES = {
     "informative": "informative:Informative",
     "posterior": "informative:Informative",
     "paper": "paper:Paper",
+    "infotaxis": "infotaxis:Infotaxis",
     "raster": "raster:Raster",
     "surge_cast": "surge_cast:SurgeCast",
 }

@@ -10,7 +10,7 @@ from plume_locator.search.strategies.climbing import Climbing
 from swarm_fcm import PointSet, minimise
 
 CLUSTERS, FUZZINESS = 5, 2.6
-NESTS, CUCKOO_STEP_M = 8, 0.5
+NESTS, CUCKOO_STEP_M, SURVEY_STEP_M = 8, 1.0, 0.5
 CUCKOO_ITERATIONS = (5, 5, 40)  # in turn: a short run explores, a long one closes in on the peak
 MIN_ROUNDS = 6
 IDLE_ROUNDS, IDLE_SAMPLES = 12, 450  # stop once this many of both have brought no higher reading
@@ -29,7 +29,8 @@ class Paper(Climbing):
             idle = number - best_round >= IDLE_ROUNDS and self.history.count - best_count >= IDLE_SAMPLES
             if idle and number >= MIN_ROUNDS:
                 return
-            step_m = CUCKOO_STEP_M * np.array(STEP_SHARES) * max(self.arena.site.scale, 1.0)
+            length_m = SURVEY_STEP_M if self.settings.assume_plume else CUCKOO_STEP_M
+            step_m = length_m * np.array(STEP_SHARES) * max(self.arena.site.scale, 1.0)
             yield from short_tour(self.robot_m, self._nests(samples, step_m, iterations))
 
     def _samples(self) -> NDArray[np.float64]:
@@ -48,7 +49,7 @@ class Paper(Climbing):
         richest = samples[labels == max(np.unique(labels), key=lambda label: centres[label, 3])]
         reference_m = self.arena.reachable(richest[np.argmax(richest[:, 3]), :3], self.robot_m)
         start_m = richest[:, :3].mean(axis=0) + step_m * self.rng.standard_normal((NESTS, 3))
-        return minimise(
+        nests_m = minimise(
             lambda nests_m: np.sum((nests_m - reference_m) ** 2, axis=1),
             *self.arena.reachable([self.arena.low_m, self.arena.high_m], self.robot_m),
             "cuckoo",
@@ -58,6 +59,8 @@ class Paper(Climbing):
             step=step_m,
             seed=self.rng,
         ).population
+        from_m = self.nearest_stop_m(reference_m)
+        return np.array([self.short_of_walls(from_m, nest_m) for nest_m in nests_m])
 
 
 def short_tour(start_m: NDArray, stops_m: NDArray) -> NDArray[np.float64]:
