@@ -77,6 +77,7 @@ def _answer(function: Callable[[], object], sender: Connection, timeout_s: float
         signal.setitimer(signal.ITIMER_REAL, timeout_s + ORPHAN_GRACE_S)  # in case the parent is killed
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        sys.stdout = sys.stderr
         try:
             answer = function()
         except InputError as error:

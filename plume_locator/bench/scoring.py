@@ -50,13 +50,15 @@ def with_answer(row: Row, estimates: Sequence[Estimate], leaks_m: Sequence[Point
 
 
 def with_contacts(row: Row, world: World, scenario: Scenario) -> Row:
-    contacts = getattr(world.robot, "contacts", [])  # a flyer has none
+    contacts = [each for robot in world.robots for each in getattr(robot, "contacts", [])]  # not a flyer's
     solid_m = scenario.leaks_m * scenario.settings.solid_source
     fast_hits = sum(
         speed_m_s > RAMMING_M_S and any(math.dist(pose[:2], at_m[:2]) < SOURCE_TOUCH_M for at_m in solid_m)
         for pose, speed_m_s in contacts
     )
-    return replace(row, contacts=len(contacts), fast_source_hits=int(fast_hits))
+    return replace(
+        row, contacts=len(contacts), robot_contacts=world.robot_contacts, fast_source_hits=int(fast_hits)
+    )
 
 
 def _matched(reported_m: Sequence[Point], leaks_m: Sequence[Point]) -> int:
