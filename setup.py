@@ -36,7 +36,7 @@ setup(
         "numba>=0.59",
         "coverage>=7.6.1",  # Numba does not import beside an older one, which colcon brings
         "scikit-learn>=1.4",
-        "joblib>=1.4",
+        "joblib>=1.5",
         "threadpoolctl>=3.1",
         "pandas>=2.1",
         "python-dateutil>=2.8",

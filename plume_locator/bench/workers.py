@@ -1,5 +1,8 @@
 """Spreads the runs over this computer's cores, or over a Dask cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -12,18 +15,30 @@ from plume_locator.bench.study import Run
 from plume_locator.bench.trial import perform
 
 CONNECTING_S = 10
-IDLE_WORKER_S = 10  # so long do the workers outlive a benchmark that was killed
 
 
 def performed(runs: Iterable[Run], count: int, settings: BenchSettings) -> Iterator[Row]:
     """In the order in which they end."""
     jobs = min(settings.jobs or cpu_count(), count)
-    with (
-        _on_cluster(settings.scheduler)
-        if settings.scheduler
-        else parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1, idle_worker_timeout=IDLE_WORKER_S)
-    ):
+    with _on_cluster(settings.scheduler) if settings.scheduler else _on_cores(jobs):
         yield from Parallel(return_as="generator_unordered", batch_size=1)(map(delayed(perform), runs))
+
+
+def _on_cores(jobs: int) -> parallel_config:
+    return parallel_config(
+        "loky", n_jobs=jobs, inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(),)
+    )
+
+
+def _end_with(parent: int) -> None:
+    """A worker would outlive a benchmark that was killed, and go on with its queue."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
