@@ -32,9 +32,10 @@ class NamedScene:
         return self.path is not None and self.path.suffix.lower() in MAP_SUFFIXES
 
     def scenario(self, seed: int, settings: SimSettings) -> Scenario:
-        file = {"map" if self.is_map else "scene": str(self.path)} if self.path else {}
+        file = str(self.path or "")
+        scene_file, map_file = ("", file) if self.is_map else (file, "")
         drawn = draw_building(np.random.default_rng(seed), self.size_m) if self.size_m else None
-        return random_scenario(seed, replace(settings, site=self.site, **file), drawn)
+        return random_scenario(seed, replace(settings, site=self.site, scene=scene_file, map=map_file), drawn)
 
     def digest(self) -> str:
         """Of what the file holds, wherever it lies."""

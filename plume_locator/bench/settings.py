@@ -21,7 +21,7 @@ class BenchSettings(Settings):
         (), "Of the sensors on the mast. Empty: the usual two.", unit="m", low=0, high=10
     )
     timeout_s: float = setting(
-        120.0, "A run that takes longer on the wall clock has hung, and fails.", unit="s", low=0.1, high=1e6
+        300.0, "A run that takes longer on the wall clock has hung, and fails.", unit="s", low=0.1, high=1e6
     )
     jobs: int = setting(0, "Runs at a time on this computer. 0: one for each core.", low=0, high=1024)
     scheduler: str = setting(

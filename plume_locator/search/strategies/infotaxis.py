@@ -120,7 +120,7 @@ class Infotaxis(Routed):
 
     def _ends_m(self, far_m: NDArray) -> list[NDArray[np.float64]]:
         turns_rad = np.arange(8) * math.pi / 4
-        moves_m = [(m * math.cos(rad), m * math.sin(rad), 0) for m in MOVES_M for rad in turns_rad]
+        moves_m = [(m * math.cos(rad), m * math.sin(rad), 0.0) for m in MOVES_M for rad in turns_rad]
         moves_m += [(0, 0, CLIMB_M), (0, 0, -CLIMB_M)] * self.arena.flying
         ends_m = np.array(
             [self.nearest_stop_m(to_m) for to_m in (*(self.robot_m + np.array(moves_m)), *far_m)]
