@@ -70,6 +70,13 @@ def scans(data):
         )
 
 
+def rooms(data):
+    for path in sorted((data / "room_frames").glob("*.pcd")):
+        labels = segment_cloud(read_cloud(path)).labels
+        shares = np.bincount(labels[labels >= 0]) / np.count_nonzero(labels >= 0)
+        print(f"{path.stem}: {len(shares)} patches, the largest with {shares[0]:.0%} of the points")
+
+
 def geometry(_):
     for name, (points, normals, k1, k2) in cloud_shapes.known_surfaces(10_000, seed=100).items():
         found = estimate_geometry(points)
@@ -115,11 +122,11 @@ def seeding(data, count=8, seeds=range(100, 130)):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cad, scans, geometry, seeding)}
+    parts = {part.__name__: part for part in (cad, scans, rooms, geometry, seeding)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument(
-        "--data", type=Path, default=Path(), help="Holds fit4cad, depth_scans and modelnet40."
+        "--data", type=Path, default=Path(), help="Holds fit4cad, depth_scans, room_frames and modelnet40."
     )
     arguments = parser.parse_args()
     parts[arguments.part](arguments.data)

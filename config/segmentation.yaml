@@ -8,6 +8,7 @@
 /**/cloud_segmenter:
   ros__parameters:
     stream: false
+    max_range_m: 0.0  # no limit; about 4 suits a Kinect
 
 /**/mesh_segmenter:
   ros__parameters:

@@ -11,10 +11,9 @@ from plume_locator.placing.settings import SamplerSettings
 from plume_locator.recording.settings import LogSettings, ReplaySettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.graph_settings import SimulatorSettings
-from seg_nodes.cloud.settings import CloudSettings
 from seg_nodes.image.settings import ImageNodeSettings
 from seg_nodes.mesh.settings import MeshServiceSettings, TrainSettings
-from seg_nodes.nodes.settings import StreamSettings
+from seg_nodes.nodes.settings import CloudNodeSettings, StreamSettings
 
 PAGE = Path(__file__).parents[1] / "docs/parameters.md"
 INTRODUCTION = """# Parameters
@@ -39,7 +38,11 @@ SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
     ),
     ("All segmenter nodes", "", [StreamSettings]),
     ("image_segmenter", "Also for `segment_image` and `plume-segment image`.", [ImageNodeSettings]),
-    ("cloud_segmenter", "Also for `segment_cloud` and `plume-segment cloud`.", [CloudSettings]),
+    (
+        "cloud_segmenter",
+        "`segment_cloud` takes the first four and `segment_objects` the last. Their commands add the range.",
+        [CloudNodeSettings],
+    ),
     ("mesh_segmenter", "", [MeshServiceSettings]),
     ("Mesh training", "For `MeshSegmenter` and `plume-segment train`.", [TrainSettings]),
 ]

@@ -8,6 +8,7 @@ _MODULES = {
     "segment_image": "image.segment",
     "ImageStream": "image.stream",
     "segment_cloud": "cloud.segment",
+    "segment_objects": "objects.segment",
     "MeshSegmenter": "mesh.segmenter",
 }
 __all__ = list(_MODULES)

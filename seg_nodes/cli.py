@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from plume_common.cli import run_commands
-from seg_nodes.commands import cloud, image, mesh, train
+from seg_nodes.commands import cloud, image, mesh, objects, train
 
-COMMANDS = (image, cloud, mesh, train)
+COMMANDS = (image, cloud, objects, mesh, train)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

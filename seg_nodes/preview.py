@@ -1,4 +1,4 @@
-"""Draws labelled 3D points as one picture of four shaded views."""
+"""Draws labelled 3D points as four shaded views, or as their camera saw them."""
 
 from pathlib import Path
 
@@ -36,6 +36,14 @@ def render_preview(points: np.ndarray, labels: np.ndarray, size_px: int = 480) -
         for angles in _VIEWS_DEG
     ]
     return np.vstack([np.hstack(views[:2]), np.hstack(views[2:])])
+
+
+def depth_overlay(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """An organised cloud as its camera saw it: RGB, in the labels' colours, and darker with range."""
+    with np.errstate(all="ignore"):
+        ranges = np.where(labels < 0, 0, np.sqrt(np.einsum("ijk,ijk->ij", points, points)))
+        shade = np.nan_to_num(1 - 0.5 * ranges / ranges.max(), nan=1)
+    return (label_colours(labels) * shade[..., None]).astype(np.uint8)
 
 
 def _sample(points: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ import io
 import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from seg_nodes.palette import label_colours
 from seg_nodes.ply import colour_columns, format_ply, parse_ply, vertices_of
 
 _HEADER_BYTES = 65_536
+_NO_VIEWPOINT = (0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
 _DAMAGE = (ValueError, LookupError, OverflowError, TypeError, RuntimeError, struct.error, csv.Error)
 
 
@@ -35,10 +38,26 @@ def read_cloud(path: str | Path) -> np.ndarray:
         raise InputError(f"{path} is cut short or damaged ({detail}); export it again") from None
 
 
-def write_cloud(path: str | Path, points: np.ndarray, labels: np.ndarray) -> None:
-    """Every point is written, in order. The file appears only once it is whole."""
+def read_viewpoint(path: str | Path) -> tuple[float, ...]:
+    """A PCD file's VIEWPOINT: x, y, z, then a quaternion with w first. Other files have the default."""
+    if Path(path).suffix.lower() != ".pcd":
+        return _NO_VIEWPOINT
+    with Path(path).open("rb") as file:
+        line = re.search(rb"(?im)^[ \t]*VIEWPOINT(.*)", file.read(_HEADER_BYTES).partition(b"\nDATA")[0])
+    with suppress(ValueError):
+        if line and len(words := line[1].split()) == len(_NO_VIEWPOINT):
+            return tuple(map(float, words))
+    return _NO_VIEWPOINT
+
+
+def write_cloud(
+    path: str | Path, points: np.ndarray, labels: np.ndarray, viewpoint: tuple[float, ...] = _NO_VIEWPOINT
+) -> None:
+    """Every point is written, in order. Only PCD holds a viewpoint. The file appears once it is whole."""
     path = Path(path)
     write = _for_suffix(path, _WRITERS)
+    if write is _write_pcd:
+        write = partial(write, viewpoint=viewpoint)
     with written_whole(path) as draft:
         write(draft, points, labels)
 
@@ -123,7 +142,7 @@ def _read_text(path: Path) -> np.ndarray:
     return read_text(path)
 
 
-def _write_pcd(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
+def _write_pcd(path: Path, points: np.ndarray, labels: np.ndarray, viewpoint: tuple[float, ...]) -> None:
     from pypcd4 import Encoding, PointCloud
 
     records = labelled_records(points, labels)
@@ -131,6 +150,7 @@ def _write_pcd(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
     cloud = PointCloud.from_points(
         [records[name] for name in names], names, [records.dtype[n] for n in names]
     )
+    cloud.metadata.viewpoint = viewpoint  # type: ignore[assignment]
     if labels.ndim == 2:
         cloud.metadata.height, cloud.metadata.width = labels.shape
     cloud.save(path, Encoding.BINARY)
@@ -140,7 +160,7 @@ def _write_ply(path: Path, points: np.ndarray, labels: np.ndarray) -> None:
     points, labels = points.reshape(-1, 3), labels.ravel()
     with np.errstate(over="ignore"):
         vertices = points.astype(coordinate_type(points, labels))
-    columns = colour_columns(label_colours(labels)) | {"label": labels.astype(np.int32)}
+    columns = colour_columns(label_colours(labels)) | {"label": labels.astype(np.uint32)}
     path.write_bytes(format_ply(vertices, columns))
 
 

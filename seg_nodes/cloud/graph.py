@@ -41,6 +41,37 @@ def crossings(links: np.ndarray, labels: np.ndarray, reach: int) -> np.ndarray:
     return ends[:count].T
 
 
+def joined(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each of `count` labels, the lowest that a chain of these pairs leads to."""
+    lowest = np.arange(count)
+    while (lowest[first] != lowest[second]).any():
+        ends = lowest[first], lowest[second]
+        np.minimum.at(lowest, np.maximum(*ends), np.minimum(*ends))
+        while (lowest[lowest] != lowest).any():
+            lowest = lowest[lowest]
+    return lowest
+
+
+def spread(links: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Give each point with label -1 the nearest label that its links lead to, if there is one."""
+    labels, waiting = labels.copy(), np.flatnonzero(labels < 0)
+    while (reached := (linked := labels[links[waiting]] >= 0).any(axis=1)).any():
+        done, waiting = waiting[reached], waiting[~reached]
+        labels[done] = labels[links[done, linked[reached].argmax(axis=1)]]
+    return labels
+
+
+def fill_from_nearest(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Give each point with label -1 the label of the nearest that has one, however far that is."""
+    if (known := labels >= 0).all():
+        return labels
+    from scipy.spatial import KDTree  # slow to import, and seldom needed
+
+    labels = labels.copy()
+    labels[~known] = labels[known][KDTree(points[known], balanced_tree=False).query(points[~known])[1]]
+    return labels
+
+
 def members_by_label(labels: np.ndarray, order: np.ndarray) -> dict[int, np.ndarray]:
     """The points of each label but -1. Only those in `order` count, and they keep that order."""
     order = order[labels[order] >= 0]

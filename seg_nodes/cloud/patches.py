@@ -4,19 +4,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from seg_nodes.cloud.graph import components, crossings, numbered_by_size
+from seg_nodes.cloud.graph import components, crossings, fill_from_nearest, joined, numbered_by_size, spread
 from seg_nodes.cloud.growing import LEAST_POINTS, grow_patches, settle_borders
 from seg_nodes.cloud.joining import dissolve_slivers, join_same_surfaces, refit, smooth_groups
 from seg_nodes.cloud.local_fits import LocalFits
 from seg_nodes.cloud.occlusion import hidden_pieces
-from seg_nodes.cloud.sampling import LINKS, Level, inverse
+from seg_nodes.cloud.sampling import LINKS, Level, inverse, is_in_rings, probe
 from seg_nodes.cloud.scan import Scan, finer_scan, make_scan
 from seg_nodes.cloud.settings import CloudSettings
+from seg_nodes.cloud.surfaces import locate_all
 
 _JOINING_ROUNDS = 3
 _SWEEPS = 12
 _SWEEPS_PER_FINER_LEVEL = 3
 _TOLERANCE, _FINAL_TOLERANCE, _STRAY_TOLERANCE = 3.0, 4.0, 8.0  # in units of the noise
+_MAX_LINK = 8.0  # in spacings of the points
+_LEAST_LINKS_ALONGSIDE = 0.5  # for each cell of a piece
 
 
 def find_patches(levels: list[Level], fits: LocalFits, settings: CloudSettings) -> np.ndarray:
@@ -26,24 +29,35 @@ def find_patches(levels: list[Level], fits: LocalFits, settings: CloudSettings) 
     groups = smooth_groups(scan, labels, surfaces, settings.curvature_weight)
     settle_borders(scan, labels, surfaces, _STRAY_TOLERANCE, 1)
 
-    coarse_groups, cells = groups[labels], np.arange(len(labels))
-    coarse_pieces = components(scan.links, coarse_groups)
+    coarse, coarse_groups, cells = scan, groups[labels], np.arange(len(labels))
     for coarser, finer in pairwise(reversed(levels)):
         scan, labels, cells = finer_scan(scan, coarser.rows, finer), labels[coarser.rows], cells[coarser.rows]
         settle_borders(scan, labels, surfaces, _STRAY_TOLERANCE, _SWEEPS_PER_FINER_LEVEL)
 
-    # Each connected piece becomes a patch, whether or not a surface fits it. Crumbs join the nearest.
-    pieces = components(scan.links, groups[labels]) if len(levels) > 1 else coarse_pieces
-    sizes = np.bincount(pieces)
-    kept = sizes[pieces] >= min(LEAST_POINTS * len(cells) / len(coarse_groups), sizes.max())
-    # Pieces that touch at the coarsest level, such as the rings of a lidar, are one.
-    homes = len(coarse_groups) + np.arange(len(sizes))
-    unmoved = groups[labels] == coarse_groups[cells]
-    np.minimum.at(homes, pieces[unmoved], coarse_pieces[cells[unmoved]])
-    ranks = levels[0].ranks
-    labels = numbered_by_size(_fill_from_nearest(scan, homes[pieces], kept), ranks)
+    is_lidar = is_in_rings(levels[0])
+    if is_lidar:
+        scan = scan._replace(links=_short_links(scan))
+        labels[~_lies_on_surface(scan, labels, surfaces)] = -1
 
-    labels[np.isin(labels, hidden_pieces(scan.points, scan.links, labels, ranks))] = 0
+    # Each connected piece becomes a patch, whether or not a surface fits it.
+    pieces = components(scan.links, groups[labels])
+    least_points = LEAST_POINTS * len(cells) / len(coarse_groups)
+    if len(levels) > 1:
+        is_long = np.bincount(pieces)[pieces] >= least_points  # rings can be too far apart for any surface
+        fitting = np.where(labels < 0, is_long, _lies_on_surface(scan, labels, surfaces))
+        fitting &= groups[labels] == coarse_groups[cells]
+        pieces = _rings_joined(pieces, cells, fitting, coarse.links, coarse_groups)
+    sizes = np.bincount(pieces)
+    kept = sizes[pieces] >= min(LEAST_POINTS if is_lidar else least_points, sizes.max())
+    # Crumbs join a patch that they touch. Those that touch none are patches, however small.
+    labels = spread(scan.links, np.where(kept, pieces, -1))
+    if labels.min() < 0:
+        labels = np.where(labels < 0, len(sizes) + components(scan.links, labels), labels)
+    ranks = levels[0].ranks
+    labels = numbered_by_size(labels, ranks)
+
+    if not is_lidar:  # every ring would seem to end at a shadow
+        labels[np.isin(labels, hidden_pieces(scan.points, scan.links, labels, ranks))] = 0
     if settings.n_clusters:
         labels = _at_most(scan, labels, settings.n_clusters)
     return numbered_by_size(labels, ranks)
@@ -61,21 +75,34 @@ def _fit_surfaces(scan: Scan, level: Level, fits: LocalFits) -> tuple[np.ndarray
     return labels, surfaces
 
 
-def _fill_from_nearest(scan: Scan, labels: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    labels, kept, waiting = labels.copy(), kept.copy(), np.flatnonzero(~kept)
-    while len(waiting):
-        linked = kept[scan.links[waiting]]
-        reached = linked.any(axis=1)
-        if not reached.any():  # islands
-            from scipy.spatial import KDTree  # slow to import, and seldom needed
+def _short_links(scan: Scan) -> np.ndarray:
+    """Far out, a post has so few points that their neighbours include other things, metres away."""
+    lengths = np.array([np.linalg.norm(scan.points[ends] - scan.points, axis=1) for ends in scan.links.T]).T
+    spacing = lengths[:, :3].max(axis=1)
+    is_short = lengths <= _MAX_LINK * np.maximum(spacing[:, None], spacing[scan.links])
+    return np.where(is_short, scan.links, scan.links[:, :1])
 
-            nearest = KDTree(scan.points[kept], balanced_tree=False).query(scan.points[waiting])[1]
-            labels[waiting] = labels[kept][nearest]
-            break
-        done = waiting[reached]
-        labels[done], kept[done] = labels[scan.links[done, linked[reached].argmax(axis=1)]], True
-        waiting = waiting[~reached]
-    return labels
+
+def _lies_on_surface(scan: Scan, labels: np.ndarray, surfaces: np.ndarray) -> np.ndarray:
+    """By the usual noise: where a scan thins out, its own estimate would excuse anything."""
+    distances = locate_all(surfaces, labels, scan.points)[0]
+    return np.abs(distances) < _STRAY_TOLERANCE * np.median(probe(scan.noise))
+
+
+def _rings_joined(
+    pieces: np.ndarray, cells: np.ndarray, fitting: np.ndarray, cell_links: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """Join pieces that run side by side on one surface, as a lidar's rings do. `groups` are the cells'."""
+    sizes = np.bincount(pieces)
+    counts = np.flatnonzero(fitting & (2 * np.bincount(pieces, fitting) > sizes)[pieces])
+    owners = np.full(len(groups), -1)
+    np.maximum.at(owners, cells[counts], pieces[counts])
+    own, other = np.broadcast_arrays(owners[:, None], owners[cell_links])
+    beside = (own >= 0) & (other >= 0) & (own != other) & (groups[:, None] == groups[cell_links])
+    pairs, lengths = np.unique(own[beside] * len(sizes) + other[beside], return_counts=True)
+    first, second = np.divmod(pairs, len(sizes))
+    alongside = lengths >= _LEAST_LINKS_ALONGSIDE * np.bincount(owners[owners >= 0])[first]
+    return joined(len(sizes), first[alongside], second[alongside])[pieces]
 
 
 def _at_most(scan: Scan, labels: np.ndarray, count: int) -> np.ndarray:
@@ -93,4 +120,4 @@ def _at_most(scan: Scan, labels: np.ndarray, count: int) -> np.ndarray:
         if heir >= 0:
             sizes[heir] += sizes[smallest]
         owners[owners == smallest], sizes[smallest] = heir, np.inf
-    return _fill_from_nearest(scan, owners[labels], owners[labels] >= 0)
+    return fill_from_nearest(scan.points, spread(scan.links, owners[labels]))

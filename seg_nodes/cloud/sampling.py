@@ -21,6 +21,10 @@ _TOO_FINE = ((250_000, -1.0), (60_000, 0.02), (24_000, 0.13), (6_000, 0.3))
 _LINE_WIDTH, _MAX_LINE_SHARE = 0.2, 0.05
 
 
+class NoSurfaceError(InputError):
+    """The cloud is well formed, but too little of it is valid."""
+
+
 class Distinct(NamedTuple):
     """The distinct valid points of a cloud, centred and scaled."""
 
@@ -40,6 +44,8 @@ class Level(NamedTuple):
     ranks: np.ndarray
     #: For each point that this level was made from: its row here.
     rows: np.ndarray
+    #: Noise that no local fit shows: each step of a depth camera is perfectly flat.
+    least_noise: float
 
 
 def check_point_count(count: int) -> None:
@@ -48,13 +54,15 @@ def check_point_count(count: int) -> None:
 
 
 def distinct_points(cloud: ArrayLike) -> Distinct:
-    points = _checked(cloud)
+    points = checked_points(cloud).astype(np.float64, copy=False)
     shape, points = points.shape[:-1], points.reshape(-1, 3)
     with np.errstate(over="ignore", invalid="ignore"):
         keys = points @ np.array([0.5773502691, 0.3183098862, 0.1353352832])  # equal only for equal points
     kept = np.flatnonzero(np.isfinite(keys))
     if not len(kept):
-        raise InputError(f"none of the {len(points):,} points is valid; check that x, y and z are numbers")
+        raise NoSurfaceError(
+            f"none of the {len(points):,} points is valid; check that x, y and z are numbers"
+        )
     kept = kept[np.argsort(keys[kept])]
     points, rows = points.take(kept, axis=0), np.full(len(points), -1)
     is_new = _differs_from_previous(points)
@@ -82,34 +90,36 @@ def inverse(permutation: np.ndarray) -> np.ndarray:
     return result
 
 
-def make_levels(points: np.ndarray) -> list[Level]:
+def make_levels(points: np.ndarray, least_noise: float = 0.0) -> list[Level]:
     """The cloud, then ever coarser ones, until it is small enough and its noise is below its spacing."""
     offsets = points - points.mean(axis=0)
     distances = np.einsum("ij,ij->i", offsets, offsets)
     # Rounded, so that the equal distances of a symmetric part stay equal in any unit.
     outwards = np.argsort(np.round(distances / (distances.mean() or 1.0), 9), kind="stable")
-    levels = [_level(points.take(outwards, axis=0), inverse(outwards))]
+    levels = [_level(points.take(outwards, axis=0), inverse(outwards), least_noise)]
     while _is_too_fine(levels[-1]):
         finer = levels[-1]
         cells = _cells(finer.neighbours, inverse(finer.ranks))
         sums = np.column_stack([np.bincount(cells, axis) for axis in finer.points.T])
         if len(sums) == len(cells):
             break
-        levels.append(_level(sums / np.bincount(cells)[:, None], cells))
+        levels.append(_level(sums / np.bincount(cells)[:, None], cells, least_noise))
     return levels
 
 
 def roughness(level: Level) -> float:
     """Noise over neighbourhood radius, in the smoothest parts: edges must not count as noise."""
     fits = fit_quadrics(level.points, level.neighbours[probe(inverse(level.ranks))])
-    return float(np.quantile(fits.residuals / fits.radii, 0.1))
+    return float(np.quantile(np.maximum(fits.residuals, level.least_noise) / fits.radii, 0.1))
 
 
-def _checked(cloud: ArrayLike) -> np.ndarray:
+def checked_points(cloud: ArrayLike) -> np.ndarray:
+    """As float32 if they are that, and otherwise as float64."""
     try:
         points = np.asarray(cloud)
         check_point_count(points.size // 3)
-        points = points.astype(np.float64, casting="same_kind", copy=False)
+        if points.dtype != np.float32:
+            points = points.astype(np.float64, casting="same_kind", copy=False)
     except InputError:
         raise
     except (TypeError, ValueError):
@@ -128,26 +138,26 @@ def _differs_from_previous(points: np.ndarray) -> np.ndarray:
 
 def _check_spans_a_surface(points: np.ndarray) -> None:
     if len(points) < 3:
-        raise InputError(f"the cloud has only {len(points)} distinct valid point(s); pass at least 3")
+        raise NoSurfaceError(f"the cloud has only {len(points)} distinct valid point(s); pass at least 3")
     offsets = probe(points) - probe(points)[len(probe(points)) // 2]
     directions = offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1.0)
     _, width, length = np.linalg.eigvalsh(directions.T @ directions)
     if width <= 1e-11 * length:
-        raise InputError("the points lie on one line; pass a cloud that covers a surface")
+        raise NoSurfaceError("the points lie on one line; pass a cloud that covers a surface")
 
 
-def _level(ranked_points: np.ndarray, rows: np.ndarray) -> Level:
+def _level(ranked_points: np.ndarray, rows: np.ndarray, least_noise: float) -> Level:
     will_be_coarsened = len(ranked_points) > _TOO_FINE[0][0]
     ranks, neighbours = nearest_neighbours(ranked_points, LINKS if will_be_coarsened else NEIGHBOURS)
-    return Level(ranked_points.take(ranks, axis=0), neighbours, ranks, inverse(ranks)[rows])
+    return Level(ranked_points.take(ranks, axis=0), neighbours, ranks, inverse(ranks)[rows], least_noise)
 
 
 def _is_too_fine(level: Level) -> bool:
     limits = [limit for count, limit in _TOO_FINE if len(level.points) > count]
-    return bool(limits) and (roughness(level) > min(limits) or _is_in_rings(level))
+    return bool(limits) and (roughness(level) > min(limits) or is_in_rings(level))
 
 
-def _is_in_rings(level: Level) -> bool:
+def is_in_rings(level: Level) -> bool:
     """Whether many neighbourhoods are a line, as between the rings of a lidar."""
     around = level.points[level.neighbours[probe(inverse(level.ranks), _PROBE_POINTS // 10), :LINKS]]
     around -= around.mean(axis=1, keepdims=True)

@@ -38,6 +38,7 @@ def make_scan(level: Level, fits: LocalFits, is_coarsened: bool) -> Scan:
     roughest = smoothest * (_COARSENED_NOISE_RANGE if is_coarsened else _NOISE_RANGE)
     relative = np.clip(_EROSION_BIAS * relative.take(around).mean(axis=0), smoothest, roughest)
     noise = np.maximum(relative, _LEAST_NOISE) * fits.radii.take(around).mean(axis=0)
+    noise = np.maximum(noise, level.least_noise)
     if is_coarsened:
         noise *= _CELL_NOISE_FACTOR
     normals = fits.normals * (fits.residuals < _TRUSTED_RESIDUAL * noise)[:, None]

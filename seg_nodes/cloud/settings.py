@@ -9,6 +9,13 @@ MAX_POINTS = 10_000_000
 
 
 @dataclass(frozen=True)
+class RangeSettings(Settings):
+    max_range_m: float = setting(
+        0.0, "Points farther than this from the cloud's origin are invalid; 0 keeps all.", unit="m", low=0
+    )
+
+
+@dataclass(frozen=True)
 class CloudSettings(Settings):
     method: str = setting(
         "patches",

@@ -73,10 +73,10 @@ class SegmenterNode(ManagedNode, ABC):
             summary = (segment or self.segment)(request, response)
         except InputError as error:
             self.get_logger().warning(f"refused: {error}", throttle_duration_sec=_WARNING_PERIOD_S)
-            return self.service_type.Response(success=False, message=str(error))
+            return type(response)(success=False, message=str(error))
         except Exception as error:  # a fault of ours must not leave this client, or the next, waiting
             self.get_logger().error(traceback.format_exc(), throttle_duration_sec=_WARNING_PERIOD_S)
-            return self.service_type.Response(success=False, message=f"internal error: {error!r}")
+            return type(response)(success=False, message=f"internal error: {error!r}")
         response.success = True
         response.message = f"{summary} in {1000 * (time.perf_counter() - started):.0f} ms"
         return response

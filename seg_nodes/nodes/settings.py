@@ -1,8 +1,10 @@
-"""Settings that all three segmentation nodes have."""
+"""Settings of the segmentation nodes."""
 
 from dataclasses import dataclass
 
 from plume_common.settings import Settings, setting
+from seg_nodes.cloud.settings import CloudSettings, RangeSettings
+from seg_nodes.objects.settings import ObjectSettings
 
 
 @dataclass(frozen=True)
@@ -14,3 +16,8 @@ class StreamSettings(Settings):
         False,
         "Subscribe reliably, for large messages on a lossy link. A best-effort publisher is then not heard.",
     )
+
+
+@dataclass(frozen=True)
+class CloudNodeSettings(ObjectSettings, RangeSettings, CloudSettings):
+    pass

@@ -135,8 +135,17 @@ def test_other_readers_see_the_colours_labels_and_grid(tmp_path):
     ply, pcd = trimesh.load(tmp_path / "a.ply"), PointCloud.from_path(tmp_path / "a.pcd")
     for colours in (ply.colors[:, :3], PointCloud.decode_rgb(pcd.pc_data["rgb"].copy())):
         np.testing.assert_array_equal(colours, label_colours(labels.ravel()))
-    assert pcd.pc_data["label"].tolist() == labels.ravel().tolist()
+    for written in (pcd.pc_data["label"], ply.metadata["_ply_raw"]["vertex"]["data"]["label"]):
+        assert (written.dtype, written.tolist()) == (np.uint32, [0, 1, 2, 2, 2**32 - 1, 0])
     assert (pcd.metadata.height, pcd.metadata.width) == (2, 3)
+
+
+@pytest.mark.parametrize("command", ["cloud", "objects"])
+def test_the_viewpoint_survives(tmp_path, command):
+    header = PCD.replace("POINTS", "VIEWPOINT 1.25 -2 3 0 0.6 0 0.8\nPOINTS")
+    source = saved(tmp_path, "in.pcd", header + "ascii\n0 1.5 2 -3\n0 4 5.25 6\n0 7 8 90\n")
+    assert main([command, str(source), "-o", str(tmp_path / "out.pcd")]) == 0
+    assert PointCloud.from_path(tmp_path / "out.pcd").metadata.viewpoint == (1.25, -2, 3, 0, 0.6, 0, 0.8)
 
 
 def test_the_command_writes_labels_a_picture_and_a_summary(tmp_path, shapes, capsys, monkeypatch):

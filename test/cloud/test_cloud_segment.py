@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -72,6 +74,36 @@ def test_the_rings_of_a_lidar_make_one_floor():
     ranges[ranges < 0] = np.inf
     labels = segment_cloud(rays * ranges.min(axis=2, keepdims=True)).labels
     assert agreement(ranges.argmin(axis=2).ravel(), labels.ravel()) > 0.95
+
+
+def test_posts_that_stand_apart_in_a_lidar_scan_share_no_patch(scenes):
+    posts = [scenes.drum((8 + n) * np.cos(n), (8 + n) * np.sin(n), 0.1, 3, z=0.6) for n in range(10)]
+    points, truth = scenes.lidar([scenes.plane((0, 0, 1), 0), *posts], rings=48)
+    labels = segment_cloud(points).labels
+    assert scenes.overlaps(truth, labels)[0] > 0.85
+    assert all(np.ptp(truth[labels == label]) == 0 for label in range(labels.max() + 1))
+
+
+def test_a_stepped_depth_frame_gives_whole_faces_and_its_zeros_are_invalid(scenes, room):
+    points, truth = room[0].copy(), room[1].copy()
+    points[:100], truth[:100] = 0, -1
+    result = segment_cloud(points)
+    assert result.n_clusters < 15
+    assert scenes.overlaps(truth, result.labels)[:3].min() > 0.95
+    np.testing.assert_array_equal(result.labels < 0, truth < 0)
+
+
+def test_one_point_at_the_origin_is_valid_and_a_heap_is_not(shapes):
+    for count, least in ((3, 0), (300, -1)):
+        assert segment_cloud(np.vstack([shapes.box(2000)[0], np.zeros((count, 3))])).labels.min() == least
+
+
+def test_the_fuzzy_clusters_are_found_only_when_asked_for(shapes, monkeypatch):
+    points = shapes.box(2000)[0]
+    with monkeypatch.context() as patched:
+        patched.delattr("seg_nodes.cloud.segment.fit_clusters")
+        result = pickle.loads(pickle.dumps(segment_cloud(points)))
+    np.testing.assert_array_equal(result.cluster_labels, segment_cloud(points, method="clusters").labels)
 
 
 def test_curvature_weight_decides_whether_a_fillet_is_its_own_patch(shapes):
