@@ -79,12 +79,7 @@ class LocatorNode(ManagedNode):
                     lambda status: observer.set_bounds(bounds_of(status)),
                     LATCHED,
                 )
-            self.create_subscription(
-                UInt8,
-                "recorded_robots",
-                lambda count: self._listen_to(numbered_robots(min(count.data, MAX_ROBOTS))),
-                LATCHED,
-            )
+            self.create_subscription(UInt8, "recorded_robots", self._on_recorded_robots, LATCHED)
             return observer
         self._heard_samples = lambda: None  # the status says so
         strategy_class(search_settings.strategy)  # a plug-in that does not load is refused before any start
@@ -107,6 +102,9 @@ class LocatorNode(ManagedNode):
                 self._inputs[name] = SampleInput(
                     self, name, number, self._core, self._health, self._on_samples
                 )
+
+    def _on_recorded_robots(self, count: UInt8) -> None:
+        self._listen_to(numbered_robots(min(count.data, MAX_ROBOTS)))
 
     def _on_samples(self) -> None:
         self._heard_samples()
