@@ -52,7 +52,7 @@ def score_class(folder):
         (mesh, read_labels(path, mesh.n_faces)) for mesh, (_, path) in zip(meshes, files, strict=True)
     ]
     training = [pair for number, pair in enumerate(labelled) if number not in TEST_MESHES]
-    segmenter = MeshSegmenter(cache=default_cache_folder()).fit(*zip(*training, strict=True))
+    segmenter = MeshSegmenter(cache=default_cache_folder(), views=0).fit(*zip(*training, strict=True))
     for mesh, labels in (labelled[number] for number in TEST_MESHES):
         for name, altered, origin in alterations(mesh.vertices, mesh.triangulate()[0]):
             is_right = segmenter.predict(altered) == labels[origin]

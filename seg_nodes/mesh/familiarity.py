@@ -9,7 +9,7 @@ from scipy.special import expit
 _REMEMBERED_PATCHES = 2000
 _COMPARED_PATCHES = 300
 #: The limit is this many times the usual strangeness of a held-out mesh, within a range.
-_MARGIN = 1.4
+_MARGIN = 1.3
 _LIMIT_RANGE = (0.75, 0.9)
 _SOFTNESS = 0.03
 
