@@ -65,17 +65,9 @@ def read_mesh(path: str | Path) -> Polygons:
             raise InputError(f"the file is over {MAX_FILE_BYTES / 1e9:g} GB; simplify the mesh")
         try:
             return PARSERS[suffix](path.read_bytes())
-        except InputError:
+        except (InputError, OSError, MemoryError):
             raise
-        except (
-            ValueError,
-            LookupError,
-            OverflowError,
-            TypeError,
-            AttributeError,
-            RuntimeError,
-            AssertionError,
-        ):
+        except Exception:  # on a damaged file, the libraries raise errors of every kind
             raise InputError(
                 f"the file is cut short or is not {suffix[1:].upper()}; export it again"
             ) from None
