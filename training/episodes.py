@@ -39,7 +39,8 @@ class Episode:
     lure: Lure | None = None  # of a replay
     #: Round things to add to the plans: x, y, radius, and when the lidar first saw each.
     things: NDArray[np.float64] = field(default_factory=lambda: np.zeros((0, 4)))
-    kind: Literal["search", "roam", "replay"] = "search"
+    kind: Literal["search", "roam", "replay", "round"] = "search"
+    further_m: NDArray[np.float64] | None = None  # the other leaks of a round; no other kind can have any
 
 
 def compact(readings: Readings) -> Readings:

@@ -28,19 +28,25 @@ class Net(torch.nn.Module):
         self._sides = {name: shape[0] for name, shape in network.layer_shapes().items()}
 
     def loss(
-        self, pictures: NDArray, targets: NDArray, log_lures: NDArray, log_lures_outside: NDArray
+        self,
+        pictures: NDArray,
+        cells: NDArray,
+        shares: NDArray,
+        log_lures: NDArray,
+        log_lures_outside: NDArray,
     ) -> torch.Tensor:
-        """Cross-entropy, in nats."""
+        """Cross-entropy, in nats. Any of the leaks in a picture is a right answer."""
         logits, elsewhere = network.forward(
             torch.from_numpy(pictures).bfloat16(), self._layer, _relu, _doubled
         )
-        shares = torch.from_numpy(targets).flatten(1)
         lured = (logits.float() + torch.from_numpy(log_lures)[..., None]).flatten(1)
-        inside = lured.logsumexp(1)
-        where = -(shares * (lured - inside[:, None])).sum(1).mean()
+        inside, is_there = lured.logsumexp(1), torch.from_numpy(shares.any(axis=2))
+        at_leaks = lured.gather(1, torch.from_numpy(cells).flatten(1)).view(cells.shape)
+        at_any = (at_leaks * torch.from_numpy(shares)).sum(2).masked_fill(~is_there, -1e4).logsumexp(1)
+        where = ((inside - at_any) * is_there.any(1)).mean()
         outside = torch.from_numpy(log_lures_outside).float()
         odds = elsewhere.float() + outside.nan_to_num() - inside
-        gone = (1 - shares.sum(1)).clamp(0, 1)
+        gone = 1 - is_there.any(1).float()
         return where + functional.binary_cross_entropy_with_logits(odds, gone, outside.isfinite().float())
 
     def weights(self) -> network.Weights:

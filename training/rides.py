@@ -65,7 +65,7 @@ def draw_things(scenario: Scenario, decoy_near_m: NDArray, rng: np.random.Genera
         [
             rng.uniform(low_m, high_m, (rng.integers(7), 2)),
             rng.normal(decoy_near_m[:2], 0.8, (int(rng.random() < 0.3), 2)),
-            np.tile(scenario.source_m[:2], (int(rng.random() < STAND_SHARE), 1)),
+            np.array(scenario.leaks_m)[rng.random(len(scenario.leaks)) < STAND_SHARE, :2],
         ]
     )
     if scenario.scene:

@@ -3,6 +3,8 @@
 It keeps coming back to its strongest readings, or to where the network now and then says the source may be.
 Every false peak draws it, so the network learns when a peak is the source, and how surely. Replays cannot
 teach that, since their leak is seldom anywhere else.
+
+A round is a roam in a world that may have several leaks, and mostly goes on after the first.
 """
 
 import math
@@ -16,23 +18,31 @@ from scipy.spatial.distance import cdist
 from plume_locator.core.site import Site
 from plume_locator.core.walking import path_to, walk
 from plume_locator.estimation.detection import sensor_signals
+from plume_locator.estimation.gas_map import GasMap
+from plume_locator.estimation.leaks import learnt_posterior
+from plume_locator.estimation.learnt import sample_leak
 from plume_locator.estimation.network import Weights
-from plume_locator.estimation.posterior import LearntPosterior
+from plume_locator.estimation.posterior import Posterior
 from plume_locator.search.ways import clear_share
 from plume_locator.sim.scenario import Scenario, log_uniform
 from training.episodes import Episode, in_full, with_things
 from training.rides import STEP_S, THING_GAP_M, Ride, draw_things, gaps_to
+from training.worlds import with_further_leaks
 
 DURATION_S, EXPLORING_S = (120.0, 450.0), (10.0, 130.0)
 EXPLORING_SHARE, ROUND_WALLS_SHARE = 0.08, 0.15  # of the later legs
 SPREADS_M = (0.35, 0.6, 0.6, 1.0, 1.8)  # of a leg's end round a strong reading
 LONGEST_GUIDED_S, GUIDED_EVERY_S, GUIDED_SPREAD_M, SURE_M = 560.0, 16.0, 0.3, 0.5
+MOVING_ON_S, LEFT_BEHIND_M, CLEARED_CHANCE = (100.0, 450.0), (1.2, 3.0), 0.05
 STOPPING_M, PASSING_M = 0.29, 0.23
 SHORTEST_LEG_M, TURN_RAD_S = 0.5, 1.5
 RISE_STEPS, SMELT_SHARE, SMELT_STEPS = 4, 0.15, 6  # gas rises by this share of the lowest reading, this often
 
 
-def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) -> Episode:
+def roam(
+    scenario: Scenario, guide: Weights | None, rng: np.random.Generator, is_round: bool = False
+) -> Episode:
+    scenario = with_further_leaks(scenario, rng) if is_round else scenario
     knows_walls = scenario.settings.give_map or scenario.settings.scan_hz > 0
     site = Site(scenario.bounds, scenario.scene.plan if scenario.scene and knows_walls else None)
     low_m, high_m = site.bounds
@@ -43,6 +53,10 @@ def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) ->
     duration_s = LONGEST_GUIDED_S if guide else stretch * rng.uniform(*DURATION_S)
     exploring_s, looseness = rng.uniform(*EXPLORING_S), stretch * rng.uniform(0.6, 1.2)
     level_per_s, favoured = log_uniform(rng, 0.02, 1.0), log_uniform(rng, 4, 30)
+    moving_on_s, left_m = (rng.uniform(*MOVING_ON_S) if is_round else math.inf), None
+    if is_round and not guide:
+        moving_on_s, duration_s = 0.5 * duration_s + 40, duration_s + 150
+    left_behind_m = rng.uniform(*LEFT_BEHIND_M)
     step_t_s, regions_m = [], []
     strong_m, smelt = np.array([scenario.start_m] * 4), False
     likely_m, guided_s = None, 0.0
@@ -57,12 +71,19 @@ def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) ->
             tries_m = strong_m[0] + (robot.in_sight(strong_m[0], offsets_m) if is_blocked else offsets_m)
         ride.follow(robot.path_to_newest(tries_m, ride.path_m[::4]))
         t_s, (strength, smelt) = STEP_S * len(ride.path_m), _strength(ride.values, level_per_s)
+        if t_s > moving_on_s and not guide:
+            if left_m is None:
+                left_m, exploring_s = ride.path_m[np.argmax(strength)], t_s + rng.uniform(*EXPLORING_S)
+            strength[np.linalg.norm(ride.path_m - left_m, axis=1) < left_behind_m] = -np.inf
         # By rank, so that one wild reading does not hold it for good.
         ranks = np.minimum(rng.exponential(favoured, 4).astype(int), len(strength) - 1)
         strong_m = ride.path_m[np.argsort(-strength)[ranks]]
         if guide and (smelt or site.plan) and t_s > guided_s + GUIDED_EVERY_S * (1 + t_s / 200):
-            guided_s, (likely_m, is_sure) = t_s, _likely_m(ride, site, things_m, guide)
-            duration_s = min(duration_s, t_s + GUIDED_EVERY_S * 2) if is_sure else duration_s
+            guided_s, posterior = t_s, _posterior(ride, site, things_m, guide, is_round)
+            sought = _sought(posterior, t_s > moving_on_s) if posterior else []
+            likely_m = np.vstack([_likely_m(leak) for leak in sought or [posterior]]) if posterior else None
+            if posterior and not sought:
+                duration_s = min(duration_s, t_s + GUIDED_EVERY_S * 2)
         if smelt or site.plan:  # otherwise the fitted plume answers
             step_t_s.append(t_s)
             regions_m.append(strong_m if likely_m is None else rng.choice(likely_m, 4))
@@ -76,21 +97,36 @@ def roam(scenario: Scenario, guide: Weights | None, rng: np.random.Generator) ->
         plans=[plan and replace(plan)] * len(step_t_s),
         regions_m=np.array(regions_m),
         things=ride.when_seen(things_m),
-        kind="roam",
+        kind="round" if is_round else "roam",
+        further_m=np.array(scenario.leaks_m)[1:] if is_round else None,
     )
 
 
-def _likely_m(ride: Ride, site: Site, things_m: NDArray, guide: Weights) -> tuple[NDArray | None, bool]:
-    """Places from the likelier half of the posterior mostly, and whether it is narrow."""
+def _posterior(ride: Ride, site: Site, things_m: NDArray, guide: Weights, is_round: bool) -> Posterior | None:
     signals = sensor_signals(in_full(ride.readings()))
     if any(signal.kind != "moving" or not len(signal.excess) for signal in signals):
-        return None, False
+        return None
     if site.coarse_plan and len(things_m):
         site = Site(site.bounds, with_things(site.coarse_plan, ride.when_seen(things_m), math.inf))
-    posterior = LearntPosterior(signals, site, guide, views=1)
+    if is_round:
+        return learnt_posterior(signals, site, guide, views=1)
+    return Posterior(signals, site, sample_leak(GasMap(signals, site), guide, 1, np.zeros((0, 3)))[0])
+
+
+def _sought(posterior: Posterior, is_impatient: bool) -> list[Posterior]:
+    """The leaks that are still worth looking for."""
+    unsure = [leak for leak in (posterior, *posterior.others) if leak.spread_m > SURE_M]
+    another = posterior.another
+    if another and another.chance > CLEARED_CHANCE and (is_impatient or not unsure):
+        return [*unsure, another, another]
+    return unsure
+
+
+def _likely_m(posterior: Posterior) -> NDArray[np.float64]:
+    """Places from the likelier half of the posterior, mostly."""
     sources_m = posterior.sources_m[:200]
     crowding = (cdist(sources_m, sources_m) < 1).sum(axis=1)
-    return np.vstack([sources_m[:40], sources_m[np.argsort(-crowding)[:100]]]), posterior.spread_m < SURE_M
+    return np.vstack([sources_m[:40], sources_m[np.argsort(-crowding)[:100]]])
 
 
 def _strength(values: NDArray, level_per_s: float) -> tuple[NDArray[np.float64], bool]:

@@ -7,12 +7,12 @@ import numpy as np
 
 from plume_locator import Search
 from plume_locator.core.floor_plan import FloorPlan
-from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.inference import infer
+from plume_locator.estimation.leaks import learnt_posterior
 from plume_locator.estimation.network import Weights
-from plume_locator.estimation.posterior import LearntPosterior, Posterior
+from plume_locator.estimation.posterior import Posterior
+from plume_locator.estimation.signal import Signal
 from plume_locator.search.strategies.informative import Informative
 from plume_locator.sim.mission import run_mission
 from plume_locator.sim.scenario import Scenario, log_uniform
@@ -27,11 +27,10 @@ def search_in(scenario: Scenario, weights: Weights, rng: np.random.Generator) ->
             super().__init__(*arguments)
             self.estimator.infer = self._infer
 
-        def _infer(self, readings: Readings, site: Site, thorough: bool) -> Posterior:
-            signals = sensor_signals(readings)
+        def _infer(self, signals: list[Signal], site: Site, thorough: bool) -> Posterior:
             if any(signal.kind != "moving" for signal in signals):
-                return infer(readings, site, thorough)
-            return LearntPosterior(signals, site, weights, views=1)
+                return infer(signals, site, thorough)
+            return learnt_posterior(signals, site, weights, views=1)
 
     speed_m_s = 0.3 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
     heights_m, seed = scenario.sensor_heights_m, scenario.seed

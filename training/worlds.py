@@ -8,7 +8,7 @@ import numpy as np
 from plume_locator.core.estimate import as_point
 from plume_locator.sim.building import draw_building
 from plume_locator.sim.leaks import places_in
-from plume_locator.sim.scenario import Scenario, log_uniform, random_scenario
+from plume_locator.sim.scenario import Scenario, log_uniform, random_scenario, with_leak
 from plume_locator.sim.scene import Scene
 from plume_locator.sim.settings import SimSettings
 
@@ -25,6 +25,8 @@ KINDS = {
     ("hall", "nothing"): 0.08,
 }
 TROUBLED_SHARE = 0.6
+LEAK_COUNTS = {1: 0.5, 2: 0.42, 3: 0.08}  # in a round
+LEAK_GAPS_M = (1.5, 3.5)
 BUILDING_WORLDS = {"normal": 0.92, "pulsed": 0.03, "saturating": 0.03, "still_air": 0.02}
 OPEN_WORLDS = {
     "normal": 0.78,
@@ -72,6 +74,12 @@ def draw_world(scene: Scene, rng: np.random.Generator) -> Scenario:
             as_point(shrink * p) for p in (scenario.bounds[1], scenario.source_m, scenario.start_m)
         )
         return replace(scenario, bounds=((0, 0, 0), high_m), source_m=source_m, start_m=start_m)
+    return scenario
+
+
+def with_further_leaks(scenario: Scenario, rng: np.random.Generator) -> Scenario:
+    for _ in range(_pick(LEAK_COUNTS, rng) - 1):
+        scenario = with_leak(scenario, rng.lognormal(0, 0.7), rng.uniform(*LEAK_GAPS_M), rng)
     return scenario
 
 

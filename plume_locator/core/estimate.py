@@ -35,6 +35,9 @@ class Estimate:
     sensors: tuple[SensorHealth, ...] = field(default=(), repr=False)
     notes: tuple[str, ...] = ()  # why it is uncertain, and what was wrong with the readings
     drift_share: float = field(default=0.0, repr=False)  # of the odometry, which the radius allows for
+    #: Of the floor, where a leak other than `sources` is ruled out. None until the search has settled.
+    cleared_share: float | None = field(default=None, repr=False)
+    unexplained_gas: bool = field(default=False, repr=False)  # that `sources` do not account for
     #: `sources`, where more is known of them than a position and a radius.
     described: tuple[Source, ...] = field(default=(), repr=False, compare=False)
     #: (n, 3): equally likely places of the first source, without the errors that `covariance` adds.
@@ -61,6 +64,8 @@ class Estimate:
             "status": self.status,
             "gas_seen": self.gas_seen,
             "sources": [source.as_dict() for source in self.sources],
+            "cleared_share": self.cleared_share,
+            "unexplained_gas": self.unexplained_gas,
             "sensors": [health.as_dict() for health in self.sensors],
             "notes": list(self.notes),
         }

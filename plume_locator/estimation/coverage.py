@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import binary_dilation, distance_transform_edt, generate_binary_structure, label
 
 from plume_locator.core.site import Site
+from plume_locator.estimation.signal import Signal
 
 OPEN_REACH_M = 4.0  # in the open, a plume carries
 INDOOR_REACH_M = 3.0  # on foot: a room can keep its gas to itself
@@ -17,14 +18,18 @@ def array_reach_m(position_m: NDArray) -> float:
     return ARRAY_REACH_SHARE * float(np.linalg.norm(np.ptp(position_m[:, :2], axis=0)))
 
 
-def covered_share(position_m: NDArray, site: Site, least_reach_m: float = 0.0) -> float:
-    """Of the floor, including what is unknown but may be open, and rooms that are shut off."""
-    reached, counts = coverage(position_m, site, least_reach_m)
-    return float(reached[counts].mean())
+def coverage_by(signals: list[Signal], site: Site) -> tuple[NDArray, NDArray]:
+    """`coverage` by these sensors."""
+    position_m = np.vstack([signal.position_m for signal in signals])
+    is_array = len(signals) > 1 and all(signal.kind == "fixed" for signal in signals)
+    return coverage(position_m, site, array_reach_m(position_m) * is_array)
 
 
 def coverage(position_m: NDArray, site: Site, least_reach_m: float = 0.0) -> tuple[NDArray, NDArray]:
-    """Which points of `site.floor` a sensor came near, and which count as floor."""
+    """Which points of `site.floor` a sensor came near, and which count as floor.
+
+    That includes what is unknown but may be open, and rooms that are shut off.
+    """
     floor = site.floor
     visited = np.zeros(floor.unknown.shape, bool)
     visited.flat[floor.nearest(position_m)] = True

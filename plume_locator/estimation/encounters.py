@@ -5,6 +5,7 @@ comes once, damp air is faint, and gas that fills a room never falls away.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,8 +49,10 @@ class Gas(NamedTuple):
     robot: NDArray[np.int64]
 
 
-def doubt_about(source_m: NDArray, signals: list[Signal], scale: float) -> str | None:
-    """Why the readings do not prove a source there, or None if they do."""
+def doubt_about(
+    source_m: NDArray, signals: list[Signal], scale: float, others_m: Sequence[NDArray] = ()
+) -> str | None:
+    """Why the readings do not prove a source there, or None if they do. Other leaks may be far stronger."""
     series = [signal for signal in signals if signal.kind != "survey" and len(signal.excess)]
     if not series or 2 * sum(len(s.excess) for s in series) < sum(len(s.excess) for s in signals):
         return _doubt_in_survey(source_m, signals, scale)
@@ -61,7 +64,10 @@ def doubt_about(source_m: NDArray, signals: list[Signal], scale: float) -> str |
         return _doubt_among_fixed(gas, parts)
     distances_m = np.linalg.norm(gas.position_m[:, :2] - source_m[:2], axis=1)
     near = distances_m <= distances_m.min() + NEAR_M * scale
-    anywhere, there = (strongest(gas.t_s, gas.passing * part, robot=gas.robot) for part in (1, near))
+    is_own = near | np.all(
+        [distances_m < np.linalg.norm(gas.position_m[:, :2] - at_m[:2], axis=1) / 2 for at_m in others_m], 0
+    )
+    anywhere, there = (strongest(gas.t_s, gas.passing * part, robot=gas.robot) for part in (is_own, near))
     # A sweep comes by only once or twice.
     passes = max(int(np.count_nonzero(strongest(gas.t_s, near * 1.0, 2 * PASSES))) // 2, 1)
     again = there[passes - 1]

@@ -25,8 +25,10 @@ DETECTION_SIGMAS = 3.0
 DWELL, GAS, LEVEL, BURST, HEIGHT, STEEPEST, FIRST_CHANGE = range(7)
 PER_LAYER = FIRST_CHANGE + CHANGES
 FLOOR = LAYERS * PER_LAYER
-RECENCY, OCCUPIED, UNKNOWN, OUTSIDE, CLARITY, ZOOM, DURATION, HAS_WIND, HEADING = range(FLOOR + 1, FLOOR + 10)
+RECENCY, OCCUPIED, UNKNOWN, OUTSIDE, CLARITY, ZOOM, DURATION, HAS_WIND = range(FLOOR + 1, FLOOR + 9)
+AT_KNOWN, NEAR_KNOWN, HEADING = range(HAS_WIND + 1, HAS_WIND + 4)
 WIND, CHANNELS = HEADING + 2, HEADING + 4
+_CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
 
 
 class Window(NamedTuple):
@@ -36,6 +38,11 @@ class Window(NamedTuple):
     @classmethod
     def round(cls, centre_m: NDArray, cell_m: float) -> "Window":
         return cls(centre_m[:2] - SIDE * cell_m / 2, cell_m)
+
+    @property
+    def centres_m(self) -> NDArray[np.float64]:
+        """[x, y, axis]"""
+        return self.low_m + self.cell_m * _CENTRES
 
 
 def cell_sizes_m(site: Site) -> list[float]:
@@ -50,7 +57,7 @@ class GasMap:
     """Gas counts in shares of the strongest that was met, so no unit or calibration matters."""
 
     def __init__(self, signals: list[Signal], site: Site, gain_errors: ArrayLike = 1.0) -> None:
-        self._site = site
+        self.site = site
         signals = [signal for signal in signals if len(signal.excess)]
         # An uncalibrated sensor scales its clean-air reading as it scales the gas.
         has_background = all(signal.background > 3 * signal.noise for signal in signals)
@@ -72,19 +79,28 @@ class GasMap:
     def picture(self, window: Window) -> NDArray[np.float32]:
         """[x, y, channel]"""
         picture = _draw(self._rows, self._changes, *window.low_m, window.cell_m, self._faintest)
-        plan = self._site.coarse_plan
+        plan = self.site.coarse_plan
         if plan is None:
             picture[..., UNKNOWN] = 1
         else:
             picture[..., OCCUPIED], picture[..., UNKNOWN] = plan.shares(*window, (SIDE, SIDE))
-        edges_m = (window.low_m + window.cell_m * np.arange(SIDE + 1)[:, None]).clip(
-            *self._site.bounds[:, :2]
-        )
+        edges_m = (window.low_m + window.cell_m * np.arange(SIDE + 1)[:, None]).clip(*self.site.bounds[:, :2])
         picture[..., OUTSIDE] = 1 - np.outer(*np.diff(edges_m, axis=0).T) / window.cell_m**2
         picture[..., CLARITY] = min(-math.log(self._faintest), 10) / 3 - 1.5
         picture[..., ZOOM] = min(math.log(window.cell_m / FINEST_CELL_M), 2.2) - 0.5
         picture[..., DURATION] = math.log(min(self._duration_s + 10, 500) / 100) / 2
         return picture
+
+
+def marked(picture: NDArray, window: Window, known_m: NDArray) -> NDArray[np.float32]:
+    """With the leaks that are known already. The network then looks for another."""
+    if not len(known_m):
+        return picture
+    picture = picture.copy()
+    gaps_m = np.linalg.norm(window.centres_m[:, :, None] - known_m[:, :2], axis=3).min(axis=2)
+    picture[..., AT_KNOWN] = 4 * np.exp(-(gaps_m**2) / (0.5 + window.cell_m**2))
+    picture[..., NEAR_KNOWN] = 0.7 + 2 / (1 + gaps_m / 1.5)
+    return picture
 
 
 def turned(picture: NDArray, symmetry: int) -> NDArray:

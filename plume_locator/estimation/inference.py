@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.detection import gas_is_certain, gas_is_suspected, sensor_signals
+from plume_locator.estimation.detection import gas_is_certain, gas_is_suspected
+from plume_locator.estimation.leaks import learnt_posterior
 from plume_locator.estimation.network import shipped_weights
-from plume_locator.estimation.posterior import LearntPosterior, PlumePosterior, Posterior
+from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.estimation.signal import Signal
 
 # What the network was trained for, with a margin.
@@ -18,23 +18,19 @@ FLYING_M = 0.1  # a sensor whose height varies by more
 AGREEING_SHARE, AGREEING_M = 0.45, 0.5
 
 
-def infer(readings: Readings, site: Site, thorough: bool) -> Posterior:
+def infer(signals: list[Signal], site: Site, thorough: bool) -> Posterior:
     """`thorough` is for an answer to report, rather than one to plan by."""
-    signals = sensor_signals(readings)
-
-    def fit_plume() -> PlumePosterior:
-        return PlumePosterior(signals, site, thorough, timed=readings.t_s is not None)
-
     # Until there is gas, the plume model knows best where a plume could hide.
     is_smelt = gas_is_certain(signals) if site.scale > 1 else gas_is_suspected(signals)
     if not is_trained_for(signals, site) or (site.is_open and not is_smelt):
-        return fit_plume()
+        return PlumePosterior(signals, site, thorough)
     moving = [signal for signal in signals if signal.kind == "moving"]
-    learnt = LearntPosterior(moving, site, shipped_weights(), views=8 if thorough else 2)
+    learnt = learnt_posterior(moving, site, shipped_weights(), views=8 if thorough else 2)
     flies = any(np.ptp(signal.position_m[:, 2]) > FLYING_M for signal in moving)
-    if not (site.is_open and site.scale <= 1 and flies):
+    if learnt.others or not (site.is_open and site.scale <= 1 and flies):
         return learnt
-    plume = fit_plume()
+    plume = PlumePosterior(signals, site, thorough)
+    plume.another = learnt.another
     near_m = max(plume.estimate(settled=False).radius95, AGREEING_M)
     agreeing = np.mean(np.linalg.norm(learnt.sources_m - plume.position_m, axis=1) <= near_m)
     return plume if agreeing >= AGREEING_SHARE else learnt

@@ -8,25 +8,28 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 from scipy.special import expit, logit, logsumexp, softmax
 
-from plume_locator.core.site import Site
 from plume_locator.estimation import network
-from plume_locator.estimation.gas_map import SIDE, GasMap, Window, cell_sizes_m, turned, turned_grid
+from plume_locator.estimation.gas_map import SIDE, GasMap, Window, cell_sizes_m, marked, turned, turned_grid
 from plume_locator.estimation.network import HEIGHT_STEP_M, Weights
-from plume_locator.estimation.signal import Signal
 
 SAMPLES = 1024
 LOOK_WEIGHTS = (1.1, 0.35)  # on the odds that the wider pictures, and a closer one, give the closer one
 SHARPNESS = 1.05  # the mean of several views is more cautious than its errors call for
-_CENTRES = np.argwhere(np.ones((SIDE, SIDE))) + 0.5
 
 
-def sample_sources(signals: list[Signal], site: Site, weights: Weights, views: int) -> NDArray[np.float64]:
-    """Equally likely places, in random order. More `views` of each picture, up to 8, steady the answer."""
-    gas_map, focus_m = GasMap(signals, site), site.bounds.mean(axis=0)
+def sample_leak(
+    gas_map: GasMap, weights: Weights, views: int, known_m: NDArray
+) -> tuple[NDArray[np.float64], float]:
+    """Equally likely places of a leak other than the known ones, in random order; and the chance of one.
+
+    More `views` of each picture, up to 8, steady the answer.
+    """
+    site = gas_map.site
+    focus_m, none = site.bounds.mean(axis=0), 0.0
     looks: list[tuple[Window, NDArray]] = []
     for cell_m in cell_sizes_m(site):
         window = Window.round(focus_m, cell_m)
-        chances, inside = _look(gas_map.picture(window), weights, views)
+        chances, inside = _look(marked(gas_map.picture(window), window, known_m), weights, views)
         if looks:
             covered = [_share_within(wider, window) for wider, _ in looks]
             before = sum(np.sum(share * wider) for share, (_, wider) in zip(covered, looks, strict=True))
@@ -37,11 +40,15 @@ def sample_sources(signals: list[Signal], site: Site, weights: Weights, views: i
                 (w, wider * (1 - share) * rest) for share, (w, wider) in zip(covered, looks, strict=True)
             ]
             looks.append((window, inside * chances))
+            none *= rest
+        elif len(known_m):
+            inside = max(inside, 1e-5)
+            looks, none = [(window, inside * chances)], 1 - inside
         else:
             looks.append((window, inside * chances + (1 - inside) / chances.size))
         densest = np.argmax(gaussian_filter(chances.sum(axis=2), 2.0, mode="constant"))
-        focus_m = window.low_m + cell_m * _CENTRES[densest]
-    return _draw(looks, site.bounds[0, 2])
+        focus_m = window.centres_m[np.divmod(densest, SIDE)]
+    return _draw(looks, site.bounds[0, 2]), 1 - min(none, 1.0)
 
 
 def _look(picture: NDArray, weights: Weights, views: int) -> tuple[NDArray[np.float64], float]:

@@ -1,6 +1,8 @@
 """The posterior over where the source is: from a fitted plume, or from the learnt estimator."""
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +11,7 @@ from plume_locator.core.estimate import Estimate, as_point, round_covariance
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import gas_is_certain
 from plume_locator.estimation.evidence import gather_evidence
-from plume_locator.estimation.learnt import sample_sources
 from plume_locator.estimation.models import PLUME_ERROR_M, fit_best
-from plume_locator.estimation.network import Weights
 from plume_locator.estimation.signal import Signal
 from plume_locator.estimation.verdict import about_source
 
@@ -26,11 +26,19 @@ class Posterior:
     """Equally weighted hypotheses about the source."""
 
     scale = 1.0  # of the lengths that count as near and far
+    chance = 1.0  # that there is such a source
+    rivals_m: Sequence[NDArray] = ()  # where the other leaks are
+    #: Of the further leaks that the readings show.
+    others: tuple["Posterior", ...] = ()
+    #: Of one more than those, where that can be told.
+    another: "Posterior | None" = None
 
-    def __init__(self, signals: list[Signal], site: Site, sources_m: NDArray, lean: NDArray) -> None:
+    def __init__(
+        self, signals: list[Signal], site: Site, sources_m: NDArray, lean: NDArray | float = 1.0
+    ) -> None:
         self.signals, self.site, self.sources_m = signals, site, sources_m
         self.gas_seen = gas_is_certain(signals)
-        self.position_m = _geometric_median(sources_m, lean)
+        self.position_m = _geometric_median(sources_m, lean * np.ones(len(sources_m)))
         self.position_m[2] = self.position_m[2].clip(*site.bounds[:, 2])
         #: Holds 95 % of the hypotheses. More readings can shrink this, unlike the model's error.
         self.spread_m = float(np.quantile(np.linalg.norm(sources_m - self.position_m, axis=1), 0.95))
@@ -45,22 +53,24 @@ class Posterior:
         estimate = Estimate(
             as_point(position_m), radius_m, "searching", covariance, self.gas_seen, samples_m=self.sources_m
         )
-        return about_source(estimate, self.signals, self.site, self.scale) if settled else estimate
+        return (
+            about_source(estimate, self.signals, self.site, self.scale, self.rivals_m)
+            if settled
+            else estimate
+        )
+
+    @cached_property
+    def is_found(self) -> bool:
+        return self.estimate(settled=True).status == "found"
 
     def _widening(self) -> tuple[float, float]:
         """A factor on the spread, and an error to add, for what the model gets wrong."""
         return 1.0, 0.0
 
 
-class LearntPosterior(Posterior):
-    def __init__(self, signals: list[Signal], site: Site, weights: Weights, views: int) -> None:
-        sources_m = sample_sources(signals, site, weights, views)
-        super().__init__(signals, site, sources_m, np.ones(len(sources_m)))
-
-
 class PlumePosterior(Posterior):
-    def __init__(self, signals: list[Signal], site: Site, thorough: bool, timed: bool) -> None:
-        self.scale = site.scale
+    def __init__(self, signals: list[Signal], site: Site, thorough: bool) -> None:
+        self.scale, timed = site.scale, any(signal.t_s is not None for signal in signals)
         self.evidence = gather_evidence(signals, self.scale, timed)
         self.model, self.particles = fit_best(self.evidence, site, thorough)
         sources_m, misfit = (

@@ -37,7 +37,7 @@ def leak_rate(posterior: Posterior, estimate: Estimate, gas: str, unit: str) -> 
     if missing := _missing(posterior, gas, unit):
         return Rate(None, None, "; ".join(missing))
     if not isinstance(posterior, PlumePosterior):  # the learnt estimator knows no amounts
-        posterior = PlumePosterior(posterior.signals, posterior.site, thorough=True, timed=True)
+        posterior = PlumePosterior(posterior.signals, posterior.site, thorough=True)
     if not _is_plume(posterior) or math.dist(posterior.position_m, estimate.position) > estimate.radius95:
         return Rate(None, None, "the gas does not follow the wind in a straight plume")
     grams_per_m3 = 1e-6 * PPM_PER_UNIT[unit] * MOLES_PER_M3 * gas_named(gas).molar_mass_g
@@ -49,6 +49,8 @@ def leak_rate(posterior: Posterior, estimate: Estimate, gas: str, unit: str) -> 
 
 def _missing(posterior: Posterior, gas: str, unit: str) -> list[str]:
     missing = [] if gas else [UNNAMED_GAS]
+    if len(posterior.rivals_m):
+        missing.append("the gas of several leaks is mixed")
     background = np.median([signal.background for signal in posterior.signals])
     if unit in _UNIT_CURES:
         missing.append(_UNIT_CURES[unit])

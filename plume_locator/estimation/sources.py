@@ -11,7 +11,7 @@ from plume_locator.core.site import Site
 from plume_locator.core.source import Candidate, Source
 from plume_locator.estimation.candidates import candidate_probabilities
 from plume_locator.estimation.posterior import Posterior
-from plume_locator.estimation.rates import leak_rate
+from plume_locator.estimation.rates import Rate, leak_rate
 
 
 class Facts(NamedTuple):
@@ -31,7 +31,13 @@ def unplaced_source(met_m: NDArray, site: Site) -> Source:
     return Source(as_point(met_m), radius_m, no_rate="the gas is too brief or too even to show a plume")
 
 
-def describe_source(posterior: Posterior, estimate: Estimate, facts: Facts) -> Source:
-    rate = leak_rate(posterior, estimate, facts.gas, facts.unit)
+def describe_source(posterior: Posterior, estimate: Estimate, facts: Facts, settled: bool = True) -> Source:
+    """A rate may need a fit of its own, so a search gets it only at the end."""
+    waits = facts.gas and not settled
+    rate = (
+        Rate(None, None, "the search is still on")
+        if waits
+        else leak_rate(posterior, estimate, facts.gas, facts.unit)
+    )
     probabilities = candidate_probabilities(posterior, estimate, facts.candidates)
     return Source(estimate.position, estimate.radius95, *rate, probabilities)

@@ -1,16 +1,18 @@
 """The one place that decides between `found`, `no_gas` and `uncertain`. docs/verdicts.md gives the rules."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plume_locator.core.estimate import RADIUS95_PER_SIGMA, Estimate
 from plume_locator.core.health import SensorHealth
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.estimation.coverage import array_reach_m, covered_share
-from plume_locator.estimation.detection import Sensed, sense
+from plume_locator.estimation.coverage import coverage_by
+from plume_locator.estimation.detection import Sensed
 from plume_locator.estimation.drift import drift_radius_m
 from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, FAINT, ONCE, doubt_about
 from plume_locator.estimation.health import health_notes, sensor_health
@@ -26,12 +28,14 @@ TRACE_SIGMAS, TRACE_FACTOR = 6.5, 1.37
 BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
 
 
-def about_source(estimate: Estimate, signals: list[Signal], site: Site, scale: float) -> Estimate:
+def about_source(
+    estimate: Estimate, signals: list[Signal], site: Site, scale: float, others_m: Sequence[NDArray] = ()
+) -> Estimate:
     """`found` or `uncertain`. This is quick enough to ask at every planning step."""
     position_m = np.array(estimate.position)
     if not (estimate.gas_seen and site.contains(position_m) and estimate.radius95 <= FOUND_RADIUS_M * scale):
         return replace(estimate, status="uncertain")
-    if doubt := doubt_about(position_m, signals, scale):
+    if doubt := doubt_about(position_m, signals, scale, others_m):
         return replace(estimate, status="uncertain", notes=(doubt,))
     return replace(estimate, status="found")
 
@@ -44,16 +48,14 @@ def anywhere(site: Site, settled: bool) -> Estimate:
     return replace(estimate, gas_seen=False)
 
 
-def conclude(estimate: Estimate, readings: Readings, site: Site, drift_share: float) -> Estimate:
+def conclude(
+    estimate: Estimate, readings: Readings, sensed: Sensed, site: Site, drift_share: float
+) -> Estimate:
     """Adds the sensors' health and what the radius must allow for. Only this says `no_gas`."""
-    if not len(readings):
-        return estimate
-    sensed = sense(readings)
     health = sensor_health(sensed)
     estimate = replace(estimate, sensors=health, drift_share=drift_share)
     if estimate.gas_seen:
-        drift_m = drift_radius_m(np.array(estimate.position), sensed.signals, drift_share)
-        estimate = _widened(estimate, drift_m, _unheard_height_m(sensed.signals, health))
+        estimate = widened(estimate, sensed.signals, health, drift_share)
     if estimate.status == "searching":
         return replace(estimate, notes=tuple(health_notes(health, sensed, readings)))
     if not estimate.gas_seen:
@@ -64,7 +66,11 @@ def conclude(estimate: Estimate, readings: Readings, site: Site, drift_share: fl
     return replace(estimate, notes=(*estimate.notes, *health_notes(health, sensed, readings)))
 
 
-def _widened(estimate: Estimate, across_m: float, up_m: float) -> Estimate:
+def widened(
+    estimate: Estimate, signals: list[Signal], health: tuple[SensorHealth, ...], drift_share: float
+) -> Estimate:
+    across_m = drift_radius_m(np.array(estimate.position), signals, drift_share)
+    up_m = _unheard_height_m(signals, health)
     added = np.diag(np.square([across_m, across_m, up_m])) / RADIUS95_PER_SIGMA**2
     radius_m = math.hypot(estimate.radius95, across_m, up_m)
     return replace(estimate, radius95=radius_m, covariance=estimate.covariance + added)
@@ -96,8 +102,8 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
             return doubt
     if any(len(sensed.bad_rows[s.health.channel]) for s in signals if _stands_alone(s)):
         return "a lone high reading may have been a fault or a thin plume; measure there again"
-    position_m = np.vstack([signal.position_m for signal in signals])
-    share = covered_share(position_m, site, array_reach_m(position_m) * is_array)
+    reached, counts = coverage_by(signals, site)
+    share = reached[counts].mean()
     if share < COVERED_SHARE:
         return f"the sensors came near only {100 * share:.0f} % of the site; search longer, or in parts"
     return None

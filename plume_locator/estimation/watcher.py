@@ -13,6 +13,7 @@ from plume_locator.core.conventions import corners
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import ANY_WIND_TURN_RAD, Site, bounds_around
 from plume_locator.estimation.baseline import Baseline, Peers
+from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.events import (
     PATIENT_STEPS,
     TRIAL_S,
@@ -206,7 +207,7 @@ class Watcher:
         sensor = table[:, 1].astype(np.int64)
         position_m = np.array([places_m[number] for number in sensor.tolist()])
         readings = Readings(position_m, table[:, 2], table[:, 0], sensor, table[:, 3:5], table[:, 5] > 0)
-        return infer(readings, Site(bounds, wind_turn_rad=self.wind_turn_rad), thorough)
+        return infer(sensor_signals(readings), Site(bounds, wind_turn_rad=self.wind_turn_rad), thorough)
 
 
 def fixed_readings(readings: Readings) -> Readings:

@@ -1,7 +1,5 @@
 """The source behind a finished recording."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,10 +8,11 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site, bounds_around
-from plume_locator.estimation import verdict
+from plume_locator.estimation.answer import Case, answer
+from plume_locator.estimation.detection import sense
 from plume_locator.estimation.inference import infer
 from plume_locator.estimation.signal import MIN_SERIES_LENGTH
-from plume_locator.estimation.sources import NO_FACTS, Facts, describe_source
+from plume_locator.estimation.sources import NO_FACTS, Facts
 
 
 def locate(
@@ -34,16 +33,9 @@ def locate(
     if not all(np.isfinite(column).all() for column in columns if column is not None):
         raise InputError("a time, position or value is not a finite number; leave such readings out")
     site = Site(bounds_around(readings.position_m) if bounds is None else bounds, plan)
-    posterior = infer(readings, site, thorough=True)
-    estimate = (
-        posterior.estimate(settled=True) if posterior.gas_seen else verdict.anywhere(site, settled=True)
-    )
+    sensed = sense(readings)
+    posterior = infer(sensed.signals, site, thorough=True)
     if bounds is None:  # nobody asked for the margin to be searched
         margin_m = (readings.position_m.min(axis=0) - site.bounds[0]) * (0.9, 0.9, 0)
         site = Site([site.bounds[0] + margin_m, site.bounds[1] - margin_m], plan)
-    estimate = verdict.conclude(estimate, readings, site, drift_share)
-    return (
-        replace(estimate, described=(describe_source(posterior, estimate, facts),))
-        if estimate.gas_seen
-        else estimate
-    )
+    return answer(Case(readings, sensed, site, drift_share, facts), posterior, settled=True)

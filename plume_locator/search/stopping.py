@@ -4,39 +4,52 @@ import math
 
 import numpy as np
 
+from plume_locator.estimation.clearing import hidden_leak
 from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.estimation.verdict import FOUND_RADIUS_M
+from plume_locator.search.settings import SearchSettings
 
 # Lengths are at room scale. Both goals ease towards FOUND_RADIUS_M as time goes on.
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2
 LEARNT_GOAL_M, EASING_S = 0.52, 250.0
+CLEARED_CHANCE = 0.04  # of one more leak
 CONFIRMATIONS = 3  # steps in a row that must meet it
 STEADY_M, STEADY_S = 0.5, 30.0  # a fitted plume must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times
 
 
 class Stopping:
-    def __init__(self, flying: bool, budget_s: float) -> None:
+    def __init__(self, flying: bool, settings: SearchSettings) -> None:
         self.confirmations = 0
-        self._flying = flying
-        self._budget_s = budget_s
+        self._flying, self._budget_s, self._find_all = flying, settings.time_budget_s, settings.find_all
         self._recent: list[tuple[float, np.ndarray]] = []
 
     def is_sure(self, posterior: Posterior, elapsed_s: float) -> bool:
         """Call once per planning step."""
-        plume = posterior if isinstance(posterior, PlumePosterior) else None
-        goal_m, eased = LEARNT_GOAL_M, min(elapsed_s / EASING_S, 1)
-        if plume:
-            goal_m = FLYING_GOAL_SPREAD_M if self._flying else GOAL_SPREAD_M
-            eased = (elapsed_s / self._budget_s) ** 2
-        precise = posterior.spread_m <= (goal_m + (FOUND_RADIUS_M - goal_m) * eased) * posterior.scale
-        precise = precise and posterior.estimate(settled=True).status == "found"
-        self.confirmations = self.confirmations + 1 if precise else 0
+        self.confirmations = 0 if self.sought(posterior, elapsed_s) else self.confirmations + 1
         self._recent = [step for step in self._recent if elapsed_s - step[0] <= STEADY_S]
         self._recent.append((elapsed_s, posterior.position_m))
         if self.confirmations < CONFIRMATIONS:
             return False
-        return not plume or (self._stayed_put(plume) and self._visited(plume))
+        return not isinstance(posterior, PlumePosterior) or (
+            self._stayed_put(posterior) and self._visited(posterior)
+        )
+
+    def sought(self, posterior: Posterior, elapsed_s: float) -> list[Posterior]:
+        """The leaks that are not yet known well enough, or not yet ruled out."""
+        leaks = [posterior, *posterior.others] if self._find_all else [posterior]
+        sought = [leak for leak in leaks if not self._is_precise(leak, elapsed_s)]
+        if self._find_all and (posterior.another or not sought):
+            hidden = hidden_leak(posterior)
+            sought += [hidden] * (hidden.chance > CLEARED_CHANCE)
+        return sought
+
+    def _is_precise(self, leak: Posterior, elapsed_s: float) -> bool:
+        goal_m, eased = LEARNT_GOAL_M, min(elapsed_s / EASING_S, 1)
+        if isinstance(leak, PlumePosterior):
+            goal_m = FLYING_GOAL_SPREAD_M if self._flying else GOAL_SPREAD_M
+            eased = (elapsed_s / self._budget_s) ** 2
+        return leak.spread_m <= (goal_m + (FOUND_RADIUS_M - goal_m) * eased) * leak.scale and leak.is_found
 
     def _stayed_put(self, posterior: Posterior) -> bool:
         moved_m = max(math.dist(position_m, posterior.position_m) for _, position_m in self._recent)

@@ -17,7 +17,7 @@ from plume_locator.estimation import network
 from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.gas_map import GasMap, Window, turned, turned_grid
 from plume_locator.estimation.inference import infer
-from plume_locator.estimation.posterior import LearntPosterior, PlumePosterior
+from plume_locator.estimation.posterior import PlumePosterior
 from plume_locator.search.locate import locate
 from plume_locator.sim.mission import Mission
 from plume_locator.sim.scenario import random_scenario
@@ -108,8 +108,8 @@ def test_in_clean_air_straight_legs_lead_through_the_door_and_never_through_the_
 )
 def test_outside_its_training_the_network_gives_way_and_walls_widen_the_radius(readings):
     site = Site(BOUNDS, FloorPlan.checked(*two_rooms()))
-    assert isinstance(infer(wander(), site, thorough=False), LearntPosterior)
-    posterior = infer(readings, site, thorough=False)
+    assert not isinstance(infer(sensor_signals(wander()), site, thorough=False), PlumePosterior)
+    posterior = infer(sensor_signals(readings), site, thorough=False)
     assert isinstance(posterior, PlumePosterior) and posterior.estimate(settled=True).radius95 > 2
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import plume_locator.estimation
+from plume_locator.estimation.network import HEIGHTS
 
 
 def test_searches_and_their_replays_become_pictures_with_the_source_marked(tmp_path, monkeypatch):
@@ -19,9 +20,13 @@ def test_searches_and_their_replays_become_pictures_with_the_source_marked(tmp_p
     gathering.gather(1, Path(plume_locator.estimation.__file__).with_name("weights.npz"), tmp_path)
     recorded = episodes.read_episodes(tmp_path / "1.pickle")
     assert len(recorded) == 3 * gathering.SEARCHES + 5
-    pictures, targets, log_lures, _ = next(examples.batches(recorded, 100, np.random.default_rng(0)))
-    shares = targets.sum(axis=(1, 2, 3))
-    assert np.isfinite(pictures).all() and set(shares.round(3)) == {0, 1}
+    assert {episode.kind for episode in recorded} == set(examples.SHARES)
+    rng = np.random.default_rng(0)
+    pictures, _, shares, *_ = next(examples.batches(recorded, 100, rng))
+    assert np.isfinite(pictures).all() and set(shares.sum(axis=2).round(3).ravel()) == {0, 1}
     # A replay's leak lies mostly where its lure is, however the picture was turned.
-    lured = (shares > 0) & (log_lures.max(axis=(1, 2)) > 3)
-    assert np.median((targets.sum(axis=3) * log_lures).sum(axis=(1, 2))[lured]) > 2
+    replays = [episode for episode in recorded if episode.lure]
+    _, cells, shares, log_lures, _ = next(examples.batches(replays, 200, rng))
+    lured = shares[:, 0].any(axis=1) & (log_lures.max(axis=(1, 2)) > 3)
+    at_leak = log_lures.reshape(200, -1)[np.arange(200), cells[:, 0, 0] // HEIGHTS]
+    assert np.median(at_leak[lured]) > 2

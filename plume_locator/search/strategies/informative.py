@@ -13,32 +13,33 @@ from plume_locator.search.arena import Arena
 from plume_locator.search.choice import Choice
 from plume_locator.search.information import LegValue, leg_ends
 from plume_locator.search.settings import SearchSettings
-from plume_locator.search.stopping import Stopping
-from plume_locator.search.strategies.base import Strategy
+from plume_locator.search.strategies.navigator import Navigator
 from plume_locator.search.tours import TourValue
-from plume_locator.search.ways import Ways
+from plume_locator.search.urgency import most_urgent
 from swarm_fcm import PointSet, minimise
 
 REGIONS = 4
 CLUSTERED = 176  # hypotheses; density seeding is quadratic
-FIRST_LEG_M, FIRST_LEG_TRIES = 1.5, 16
+FIRST_LEG_TRIES = 16
 
 
-class Informative(Strategy):
+class Informative(Navigator):
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         super().__init__(arena, history, settings)
-        self._stopping = arena.teammates.shared(Stopping(arena.flying, settings.time_budget_s))
         self._tour_m: NDArray[np.float64] | None = None
         self._previous_m: NDArray[np.float64] | None = None
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
-        posterior = self.estimator.posterior(thorough=self._stopping.confirmations > 0)
+        if self.is_sure():
+            return None
+        posterior = self.estimator.posterior(thorough=False)
         heading = np.zeros(3) if self._previous_m is None else robot_m - self._previous_m
         self._previous_m = robot_m
         if posterior is None:
             return self._first_leg(robot_m)
-        if self.arena.teammates.has_news() and self._stopping.is_sure(posterior, self.history.elapsed_s):
-            return None
+        posterior = most_urgent(
+            self._stopping.sought(posterior, self.history.elapsed_s) or [posterior], robot_m
+        )
         self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
         # A fitted plume can say what a leg would read, which plans better, but it knows nothing of walls.
         if isinstance(posterior, PlumePosterior) and self.arena.site.is_open:
@@ -63,5 +64,4 @@ class Informative(Strategy):
         if self.arena.site.is_open:
             ends_m = leg_ends(self.arena, targets_m, robot_m)
             return ends_m[np.argmax(self.arena.allows(ends_m))]
-        ways = Ways(self.arena, robot_m, self.settings.robot_radius_m)
-        return np.append(ways.first_leg(targets_m[0], FIRST_LEG_M), robot_m[2])
+        return self.towards(robot_m, [*targets_m[0, :2], robot_m[2]])

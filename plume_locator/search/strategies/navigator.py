@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.history import History
-from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.signal import Signal
 from plume_locator.search.arena import Arena
 from plume_locator.search.settings import SearchSettings
@@ -18,8 +17,7 @@ LONGEST_LEG_M = 1.5
 class Navigator(Strategy):
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         super().__init__(arena, history, settings)
-        self._stopping = arena.teammates.shared(Stopping(arena.flying, settings.time_budget_s))
-        self._signals: tuple[int, list[Signal]] = 0, []
+        self._stopping = arena.teammates.shared(Stopping(arena.flying, settings))
 
     def is_sure(self) -> bool:
         """The default strategy's stopping rule. Call it once in each `plan`."""
@@ -30,10 +28,8 @@ class Navigator(Strategy):
 
     def signals(self) -> list[Signal]:
         """One for each sensor, whose `excess` is the gas without glitches, background or lag."""
-        if self._signals[0] != self.history.count:
-            every = sensor_signals(self.history.readings())
-            self._signals = self.history.count, [signal for signal in every if len(signal.excess)]
-        return self._signals[1]
+        every = self.estimator.case().sensed.signals if self.history.count else []
+        return [signal for signal in every if len(signal.excess)]
 
     def towards(self, robot_m: NDArray, goal_m: ArrayLike, ways: Ways | None = None) -> NDArray[np.float64]:
         """A waypoint on the way to the reachable place that is nearest to the goal."""
