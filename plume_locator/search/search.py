@@ -178,7 +178,7 @@ class Search:
 def _number(name: str, value: Any, count: int) -> int:
     if not isinstance(value, Real) or value not in range(count):
         raise InputError(f"{name} is {value!r}; number the {name}s from 0 to {count - 1}")
-    return range(count).index(value)
+    return int(float(value))
 
 
 def _finite(name: str, values: Any, count: int, spare: int = 0) -> list[float]:
