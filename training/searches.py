@@ -27,10 +27,10 @@ def search_in(scenario: Scenario, weights: Weights, rng: np.random.Generator) ->
             super().__init__(*arguments)
             self.estimator.infer = self._infer
 
-        def _infer(self, signals: list[Signal], site: Site, thorough: bool) -> Posterior:
+        def _infer(self, signals: list[Signal], site: Site, thorough: bool, find_all: bool) -> Posterior:
             if any(signal.kind != "moving" for signal in signals):
                 return infer(signals, site, thorough)
-            return learnt_posterior(signals, site, weights, views=1)
+            return learnt_posterior(signals, site, weights, 1, find_all)
 
     speed_m_s = 0.3 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
     heights_m, seed = scenario.sensor_heights_m, scenario.seed

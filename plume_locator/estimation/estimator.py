@@ -18,9 +18,11 @@ from plume_locator.estimation.sources import NO_FACTS
 class Estimator:
     infer = staticmethod(infer)
 
-    def __init__(self, history: History, site: Site, drift_share: float = 0.0) -> None:
+    def __init__(
+        self, history: History, site: Site, drift_share: float = 0.0, find_all: bool = False
+    ) -> None:
         self._history, self.site = history, site
-        self._drift_share = drift_share
+        self._drift_share, self._find_all = drift_share, find_all
         #: The positions do not drift.
         self.localised = False
         #: They give each source a rate, and the candidates their probabilities.
@@ -35,7 +37,7 @@ class Estimator:
         if thorough > self._thorough or self._inferred_from != (self._history.count, self.site):
             self._inferred_from, self._thorough = (self._history.count, self.site), thorough
             if self._history.count and len((case := self.case()).readings) >= MIN_SERIES_LENGTH:
-                self._posterior = self.infer(case.sensed.signals, self.site, thorough)
+                self._posterior = self.infer(case.sensed.signals, self.site, thorough, self._find_all)
         return self._posterior
 
     def estimate(self, settled: bool) -> Estimate:

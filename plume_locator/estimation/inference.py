@@ -18,14 +18,14 @@ FLYING_M = 0.1  # a sensor whose height varies by more
 AGREEING_SHARE, AGREEING_M = 0.45, 0.5
 
 
-def infer(signals: list[Signal], site: Site, thorough: bool) -> Posterior:
+def infer(signals: list[Signal], site: Site, thorough: bool, find_all: bool = False) -> Posterior:
     """`thorough` is for an answer to report, rather than one to plan by."""
     # Until there is gas, the plume model knows best where a plume could hide.
     is_smelt = gas_is_certain(signals) if site.scale > 1 else gas_is_suspected(signals)
     if not is_trained_for(signals, site) or (site.is_open and not is_smelt):
         return PlumePosterior(signals, site, thorough)
     moving = [signal for signal in signals if signal.kind == "moving"]
-    learnt = learnt_posterior(moving, site, shipped_weights(), views=8 if thorough else 2)
+    learnt = learnt_posterior(moving, site, shipped_weights(), 8 if thorough else 2, thorough or find_all)
     flies = any(np.ptp(signal.position_m[:, 2]) > FLYING_M for signal in moving)
     if learnt.others or not (site.is_open and site.scale <= 1 and flies):
         return learnt

@@ -18,22 +18,30 @@ SURE_CHANCE = 0.93
 # A leak has a place when this much lies this near. Two that are equally clear share the posterior.
 PLACED_SHARE, PLACED_M = 0.4, 0.8
 APART_M = 1.2  # nearer leaks cannot be told from one
+SPLIT_SHARE, SPLIT_M = 0.04, 2.0
+FURTHER_VIEWS = 4  # keeps a step quick
 COMPARED = 128  # hypotheses
 
 
-def learnt_posterior(signals: list[Signal], site: Site, weights: Weights, views: int) -> Posterior:
-    """Of the best known leak, with its `others` and `another`."""
+def learnt_posterior(
+    signals: list[Signal], site: Site, weights: Weights, views: int, find_all: bool = True
+) -> Posterior:
+    """Of the best known leak. Without `find_all`, it has `others` only where they would blur it."""
     gas_map = GasMap(signals, site)
 
     def beside(known: list[Posterior]) -> Posterior:
         known_m = np.reshape([_peak(leak)[0] for leak in known], (-1, 3))
-        sources_m, chance = sample_leak(gas_map, weights, views, known_m)
+        sources_m, chance = sample_leak(
+            gas_map, weights, min(views, FURTHER_VIEWS) if known else views, known_m
+        )
         posterior = Posterior(signals, site, sources_m)
         posterior.chance, posterior.rivals_m = chance, list(known_m)
         return posterior
 
     leaks = [beside([])]
-    if not (leaks[0].gas_seen and _peak(leaks[0])[1] >= PLACED_SHARE):
+    peak_m, share = _peak(leaks[0])
+    is_split = np.mean(np.linalg.norm(leaks[0].sources_m - peak_m, axis=1) > SPLIT_M) > SPLIT_SHARE
+    if not (leaks[0].gas_seen and share >= PLACED_SHARE and (find_all or is_split)):
         return leaks[0]
     while _is_further(another := beside(leaks), leaks) and len(leaks) < MOST_LEAKS:
         # The earlier ones were placed without knowing of it, and may have been the same gas.

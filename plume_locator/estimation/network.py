@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
@@ -69,8 +69,9 @@ def run(weights: Weights, pictures: NDArray[np.float32]) -> tuple[NDArray[np.flo
             x, inner = np.zeros((count, side + 2, side + 2, channels), np.float32), x
             x[:, 1:-1, 1:-1] = inner
         if kernel > 1:
-            stride = 4 - kernel
-            x = np.moveaxis(sliding_window_view(x, (kernel, kernel), (1, 2))[:, ::stride, ::stride], 3, 5)
+            hop, (by_picture, by_x, by_y, by_channel) = 4 - kernel, x.strides
+            shape = count, side // hop, side // hop, kernel, kernel, channels
+            x = as_strided(x, shape, (by_picture, hop * by_x, hop * by_y, by_x, by_y, by_channel))
         out = x.reshape(-1, kernel**2 * channels) @ weights[name][:-1]
         out += weights[name][-1]
         return out.reshape(*x.shape[:3], -1)

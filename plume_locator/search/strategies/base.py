@@ -27,7 +27,7 @@ class Strategy(ABC):
         self.history = history
         self.settings = settings
         self.robot = arena.teammates.robot
-        estimator = Estimator(history, arena.site, settings.drift_share)
+        estimator = Estimator(history, arena.site, settings.drift_share, settings.find_all)
         estimator.localised = arena.flying
         self.estimator = arena.teammates.shared(estimator)
         self.rng = np.random.default_rng(settings.seed)
