@@ -58,8 +58,8 @@ def runs(folder: Path) -> Iterator[tuple[str, Readings, tuple[float, ...]]]:
 
 
 def locate_table(data: Path) -> None:
-    print("| Run | Highest reading (m) | Error (m) | Radius (m) | Inside radius | Found | Time (s) |")
-    print("|---" * 7 + "|")
+    print("| Run | Highest reading (m) | Error (m) | Radius (m) | Inside | Found | Time (s) | Further gas |")
+    print("|---" * 8 + "|")
     for name in SCORED_AXES:
         by_source = defaultdict(list)
         for run, readings, source_m in runs(data / name):
@@ -89,15 +89,15 @@ def score(readings: Readings, source_m: tuple[float, ...]) -> list[float]:
         error_m <= estimate.radius95,
         estimate.status == "found",
         took_s,
+        len(estimate.sources) > 1 or estimate.unexplained_gas,
     ]
 
 
 def print_scores(name: str, scores: list) -> None:
-    highest_m, error_m, radius_m, inside, found, took_s = np.mean(scores, axis=0)
+    highest_m, error_m, radius_m, inside, found, took_s, further = np.mean(scores, axis=0)
     shares = f"{100 * inside:.0f} % | {100 * found:.0f} %"
-    print(
-        f"| {name} | {highest_m:.2f} | {error_m:.2f} | {radius_m:.2f} | {shares} | {took_s:.2f} |", flush=True
-    )
+    lengths = f"{highest_m:.2f} | {error_m:.2f} | {radius_m:.2f}"
+    print(f"| {name} | {lengths} | {shares} | {took_s:.2f} | {100 * further:.0f} % |", flush=True)
 
 
 def held_out_table(data: Path) -> None:
@@ -124,9 +124,8 @@ def watch_table(folder: Path) -> None:
     releases = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1)
     watcher, started_s = Watcher(facts=Facts("methane", "ppm", equipment)), time.perf_counter()
     events = [*watcher.observe(readings), *watcher.flush(), *filter(None, [watcher.ongoing()])]
-    print(
-        f"\n{len(events)} events for {len(releases)} releases, in {time.perf_counter() - started_s:.1f} s\n"
-    )
+    print(f"\n{len(events)} events for {len(releases)} releases, in {time.perf_counter() - started_s:.1f} s")
+    print(f"{sum(bool(event.further) or event.unexplained_gas for event in events)} with further gas\n")
     print(
         "| Event (h) | Likeliest | Release (h) | Nearest | Error (m) | Radius (m) | Rate over the true one |"
     )

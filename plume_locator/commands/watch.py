@@ -14,6 +14,7 @@ from plume_locator.recording.settings import RecordingSettings
 
 if TYPE_CHECKING:
     from plume_locator.core.readings import Readings
+    from plume_locator.core.source import Source
     from plume_locator.estimation.events import Event
 
 
@@ -52,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_if_gas_is_upside_down(
             readings, recording.unsigned_gas, lambda turned: bool(watched(turned)[1])
         )
-    output.tell_assumed_unit(facts.unit, (event.source for event in events))
+    output.tell_assumed_unit(facts.unit, (source for event in events for source in event.sources))
     details = output.recorded_details(arguments.files, recording, facts)
     watch, bounds = Watch(events, watcher.silences()), corners("bounds", settings.bounds)
     output.save_files(arguments, Result(readings, watch, bounds=bounds, plan=recording.plan, **details))
@@ -61,13 +62,18 @@ def run(arguments: argparse.Namespace) -> None:
         name = recording.sensor_names[number] if recording.sensor_names else str(number)
         return {"sensor": name, "position": watcher.sensors[number].position_m}
 
-    def degrees(event: "Event") -> dict[str, float]:
-        return recording.origin.degrees(event.source.position) if recording.origin and event.source else {}
+    def degrees(source: "Source | None") -> dict[str, float]:
+        return recording.origin.degrees(source.position) if recording.origin and source else {}
 
     silences = [{**named(n), "start_s": start_s, "end_s": end_s} for n, start_s, end_s in watcher.silences()]
     if arguments.json:
         listed = [
-            {**event.as_dict(), "sensors": [named(n)["sensor"] for n in event.sensors], **degrees(event)}
+            {
+                **event.as_dict(),
+                "sources": [{**source.as_dict(), **degrees(source)} for source in event.sources],
+                "sensors": [named(n)["sensor"] for n in event.sensors],
+                **degrees(event.source),
+            }
             for event in events
         ]
         counts = {"readings": len(readings), "sensors": len(watcher.sensors)}
@@ -78,20 +84,25 @@ def run(arguments: argparse.Namespace) -> None:
         where = f"sensor {silence['sensor']} at {output.metres(silence['position'])}"
         print(f"Silent:   {where}, {_span(silence['start_s'], silence['end_s'])}")
     for event in events:
-        _print_event(event, degrees(event))
+        _print_event(event, [degrees(source) for source in event.sources])
     if not events:
         print("Events:   none")
 
 
-def _print_event(event: "Event", degrees: dict[str, float]) -> None:
+def _print_event(event: "Event", places: list[dict[str, float]]) -> None:
+    from plume_locator.estimation.events import UNPLACED_LEAK
+
     print(f"\n{f'Event {event.number}:':9} {_span(event.start_s, event.end_s)}")
     if not event.source:
         print("Estimate: none, as sensors in one place cannot locate a source")
-        return
-    print(f"Estimate: {output.metres(event.source.position)}, 95 % within {event.source.radius95:.2f} m")
-    if degrees:
-        print(f"Place:    latitude {degrees['latitude']:.7f}, longitude {degrees['longitude']:.7f}")
-    output.print_details(event.source)
+    for number, (source, degrees) in enumerate(zip(event.sources, places, strict=True), 1):
+        label = f"Leak {number}:" if event.further else "Estimate:"
+        print(f"{label:9} {output.metres(source.position)}, 95 % within {source.radius95:.2f} m")
+        if degrees:
+            print(f"Place:    latitude {degrees['latitude']:.7f}, longitude {degrees['longitude']:.7f}")
+        output.print_details(source)
+    if event.unexplained_gas:
+        print(f"Note:     {UNPLACED_LEAK}")
 
 
 def _span(start_s: float, end_s: float | None) -> str:

@@ -16,7 +16,7 @@ from plume_locator.estimation.sources import Facts, describe_source
 
 LISTED_SHARE, LISTED_M = 0.8, 1.0  # a further leak is listed once it is this likely to lie this near
 UNEXPLAINED_CHANCE = 0.8
-UNEXPLAINED = "some gas seems to come from a further leak; search on, with find_all"
+UNEXPLAINED = "some gas seems to come from a further leak; search on with find_all, or measure in more places"
 
 
 class Case(NamedTuple):
@@ -43,7 +43,7 @@ def answer(case: Case, posterior: Posterior | None, settled: bool, first: Estima
     if posterior is None:
         return estimate
     sources = [describe_source(posterior, estimate, facts, settled)]
-    for leak in filter(_is_listed, posterior.others):
+    for leak in filter(is_listed, posterior.others):
         own = verdict.widened(leak.estimate(settled=False), sensed.signals, estimate.sensors, drift_share)
         sources.append(describe_source(leak, own, facts, settled))
     another = posterior.another
@@ -54,6 +54,6 @@ def answer(case: Case, posterior: Posterior | None, settled: bool, first: Estima
     return replace(estimate, described=tuple(sources), unexplained_gas=unexplained, notes=notes)
 
 
-def _is_listed(leak: Posterior) -> bool:
+def is_listed(leak: Posterior) -> bool:
     near = np.linalg.norm(leak.sources_m - leak.position_m, axis=1) < LISTED_M * leak.scale
     return bool(leak.chance * near.mean() >= LISTED_SHARE)

@@ -16,6 +16,7 @@ AVERTED_PACE = 0.5  # quiet counts for less while the wind is not bringing gas t
 PAUSE_S, TRIAL_S = 900.0, 1800.0  # gas after such a pause may be from another leak; this much of it tells
 WIND_SECTORS = 18
 MOST_ROWS, LASTING_SHARE = 40_000, 0.125  # of one event; the first of them are never dropped
+UNPLACED_LEAK = "some gas seems to come from a further leak, which the sensors cannot place"
 
 
 class Row(NamedTuple):
@@ -44,6 +45,12 @@ class Event:
     sensors: tuple[int, ...]  # those that met gas
     status: Status
     source: Source | None  # None where all sensors stand in one place
+    further: tuple[Source, ...] = ()  # other leaks that gave gas during it
+    unexplained_gas: bool = False  # that `sources` do not account for
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (self.source, *self.further) if self.source else ()
 
     @property
     def end_s(self) -> float | None:
@@ -55,6 +62,8 @@ class Event:
         return {
             **times,
             **(self.source.as_dict() if self.source else unplaced),
+            "sources": [source.as_dict() for source in self.sources],
+            "unexplained_gas": self.unexplained_gas,
             "sensors": list(self.sensors),
         }
 

@@ -21,6 +21,7 @@ FIXED_HALF_WEIGHT_S, FIXED_CELL_WEIGHT = 4.0, 9.0  # but a fixed sensor sees the
 # any way.
 CALM_GUSTS, CALM_SHARES = 1.5, (0.2, 0.8)
 CALM_VEERING_RAD2 = 1.5
+PERIODS = 16  # of a recording by fixed sensors, to tell when each of several leaks ran
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Evidence:
     sensor: NDArray[np.int64]  # index into `signals`
     signals: list[Signal]
     is_fixed: bool  # all its sensors are
+    period_shares: NDArray[np.float64] | None  # (cells, PERIODS): when each was read, if `is_fixed`
 
     @property
     def gas_suspected(self) -> bool:
@@ -79,7 +81,14 @@ def gather_evidence(signals: list[Signal], scale: float, timed: bool) -> Evidenc
         sensor=np.rint(mean(sensor)).astype(np.int64),
         signals=signals,
         is_fixed=is_fixed,
+        period_shares=_period_shares(_joined(weighed, "t_s")[counted], cell) if is_fixed else None,
     )
+
+
+def _period_shares(t_s: NDArray, cell: NDArray) -> NDArray[np.float64]:
+    period = ((t_s - t_s.min()) / (np.ptp(t_s) + 1e-3) * PERIODS).astype(np.int64)
+    counts = np.bincount(cell * PERIODS + period, minlength=(cell.max() + 1) * PERIODS).reshape(-1, PERIODS)
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 def _joined(signals: list[Signal], column: str) -> NDArray:

@@ -6,6 +6,7 @@ from plume_locator.core.site import Site
 from plume_locator.estimation.detection import gas_is_certain, gas_is_suspected
 from plume_locator.estimation.leaks import learnt_posterior
 from plume_locator.estimation.network import shipped_weights
+from plume_locator.estimation.plume_leaks import plume_posterior
 from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.estimation.signal import Signal
 
@@ -23,7 +24,7 @@ def infer(signals: list[Signal], site: Site, thorough: bool, find_all: bool = Fa
     # Until there is gas, the plume model knows best where a plume could hide.
     is_smelt = gas_is_certain(signals) if site.scale > 1 else gas_is_suspected(signals)
     if not is_trained_for(signals, site) or (site.is_open and not is_smelt):
-        return PlumePosterior(signals, site, thorough)
+        return plume_posterior(signals, site, thorough)
     moving = [signal for signal in signals if signal.kind == "moving"]
     learnt = learnt_posterior(moving, site, shipped_weights(), 8 if thorough else 2, thorough or find_all)
     flies = any(np.ptp(signal.position_m[:, 2]) > FLYING_M for signal in moving)

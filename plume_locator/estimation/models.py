@@ -80,7 +80,7 @@ def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", P
 
 def _fit(evidence: Evidence, site: Site, air: Air, effort: tuple[int, int]) -> Fit:
     model = Plume(evidence, site, air)
-    nats, particles = sample_posterior(model, *effort, _rng())
+    nats, particles = sample_posterior(model, *effort, fixed_rng())
     return Fit(nats + math.log(air.prior), model, particles)
 
 
@@ -93,7 +93,9 @@ def _mixed(evidence: Evidence, fits: list[Fit]) -> tuple["Plume", Particles]:
     best, odds = fits[nats.argmax()], np.exp(nats - nats.max())
     counts = np.rint(odds / odds.sum() * len(best.particles.misfit)).astype(int)
     parts = [
-        fit.particles.take(_rng().choice(len(fit.particles.misfit), count, count > len(fit.particles.misfit)))
+        fit.particles.take(
+            fixed_rng().choice(len(fit.particles.misfit), count, count > len(fit.particles.misfit))
+        )
         for fit, count in zip(fits, counts, strict=True)
     ]
     return best.model, Particles(*map(np.concatenate, zip(*parts, strict=True)))
@@ -110,22 +112,23 @@ class Plume:
         self.follows_wind = air is not CLOUD and evidence.wind_m_s is not None
         weakest = WEAKEST_PLUME_FLOORS * np.median(evidence.floor)
         self._unit = max(evidence.excess.max(), weakest / 100) if evidence.gas_suspected else weakest
-        self._cells = self._cell_table(evidence)
-        self._shapes = AVERAGED_SHAPES if evidence.is_fixed and evidence.wind_m_s is not None else SHAPES
+        self.cells = self._cell_table(evidence)
+        self.shapes = AVERAGED_SHAPES if evidence.is_fixed and evidence.wind_m_s is not None else SHAPES
         log_gains = _likely_log_gains(evidence)
-        self._gain_edges = np.searchsorted(evidence.sensor, np.arange(len(log_gains) + 1) + 1)
+        self.gain_edges = np.searchsorted(evidence.sensor, np.arange(len(log_gains) + 1) + 1)
         centre = np.r_[np.zeros(kernels.GAINS), log_gains]
         spread = np.r_[np.ones(kernels.GAINS), np.hypot(GAIN_SPREAD, log_gains)]
         turn_rad = (0.0, math.inf) if evidence.wind_m_s is None else site.wind_turn_rad
         centre[kernels.HEADING], spread[kernels.HEADING] = turn_rad
         for column, centre_and_spread in air.columns.items():
             centre[column], spread[column] = centre_and_spread
-        places = likely_places(evidence, self._to_model(site.bounds[1]), self._cells[kernels.Z])
-        self.prior = Prior(*places, centre, spread, np.arange(len(centre)) == kernels.HEADING)
+        places = likely_places(evidence, self._to_model(site.bounds[1]), self.cells[kernels.Z])
+        is_angle = np.arange(len(centre)) == kernels.HEADING
+        self.prior = Prior(*places, centre, spread, is_angle, np.array([kernels.X]))
 
     def misfits(self, hypotheses: NDArray) -> tuple[NDArray, NDArray]:
         table = kernels.misfits(
-            hypotheses, self._cells, self._gain_edges, self.evidence.gas_suspected, self._shapes
+            hypotheses, self.cells, self.gain_edges, self.evidence.gas_suspected, self.shapes
         )
         return table[:, 0], table[:, 1:]
 
@@ -174,7 +177,7 @@ class Plume:
         return cells
 
 
-def _rng() -> np.random.Generator:
+def fixed_rng() -> np.random.Generator:
     return np.random.default_rng(0)  # so that the readings alone decide the result
 
 

@@ -126,8 +126,8 @@ def misfit(
 
     Concentrations are scaled so that the strongest cell is 1. `gain_edges` bound the cells of each gain.
     A cell's reading over its expectation follows a beta prime law, with `shapes` for gaps and for bursts.
+    `scratch` comes with the hypothesis's unit plume, and is overwritten.
     """
-    unit_plume(hypothesis, cells, scratch)
     for group in range(len(gain_edges) - 1):
         gain = f32(math.exp(hypothesis[GAINS + group]))
         part = scratch[gain_edges[group] : gain_edges[group + 1]]
@@ -162,6 +162,7 @@ def misfits(
 ) -> NDArray:
     result, scratch = np.empty((len(hypotheses), 3)), np.empty(cells.shape[1], np.float32)
     for i in range(len(hypotheses)):
+        unit_plume(hypotheses[i], cells, scratch)
         result[i, 0], result[i, 1], result[i, 2] = misfit(
             hypotheses[i], cells, gain_edges, gas_suspected, shapes, scratch
         )

@@ -11,7 +11,8 @@ from plume_locator.core.estimate import Estimate, as_point, round_covariance
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import gas_is_certain
 from plume_locator.estimation.evidence import gather_evidence
-from plume_locator.estimation.models import PLUME_ERROR_M, fit_best
+from plume_locator.estimation.models import PLUME_ERROR_M, Plume, fit_best
+from plume_locator.estimation.monte_carlo import Particles
 from plume_locator.estimation.signal import Signal
 from plume_locator.estimation.verdict import about_source
 
@@ -69,10 +70,16 @@ class Posterior:
 
 
 class PlumePosterior(Posterior):
-    def __init__(self, signals: list[Signal], site: Site, thorough: bool) -> None:
+    #: Of each cell's gas, how much is this leak's. None where that cannot be told from the others'.
+    own_shares: NDArray | float | None = 1.0
+
+    def __init__(
+        self, signals: list[Signal], site: Site, thorough: bool, fit: tuple[Plume, Particles] | None = None
+    ) -> None:
+        """`fit` is for one of several leaks that were fitted together."""
         self.scale, timed = site.scale, any(signal.t_s is not None for signal in signals)
-        self.evidence = gather_evidence(signals, self.scale, timed)
-        self.model, self.particles = fit_best(self.evidence, site, thorough)
+        self.evidence = fit[0].evidence if fit else gather_evidence(signals, self.scale, timed)
+        self.model, self.particles = fit or fit_best(self.evidence, site, thorough)
         sources_m, misfit = (
             site.bounds[0] + self.particles.hypotheses[:, :3] * self.scale,
             self.particles.misfit,

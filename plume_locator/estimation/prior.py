@@ -23,6 +23,7 @@ class Prior(NamedTuple):
     centre: NDArray[np.float64]  # of the Gaussian of each further column of a hypothesis
     spread: NDArray[np.float64]  # infinite for an angle that is not measured
     is_angle: NDArray[np.bool_]
+    places: NDArray[np.int64]  # the column of each source's x; a further one's x, y and z have no Gaussian
 
 
 def likely_places(evidence: Evidence, size_m: NDArray, heights_m: NDArray) -> tuple[NDArray, NDArray]:
@@ -43,10 +44,11 @@ def draw(prior: Prior, count: int, rng: np.random.Generator) -> NDArray[np.float
     for column in np.flatnonzero(np.isinf(prior.spread)):
         hypotheses[:, column] = rng.uniform(-math.pi, math.pi, count)
     (low_m, high_m), (below_m, above_m) = prior.box_m, prior.overhang_m
-    drawn_m = rng.uniform(low_m - below_m, high_m + above_m, (count, 3))
-    tail = rng.exponential(size=(count, 3))
-    drawn_m = np.where(drawn_m < low_m, low_m - below_m * tail, drawn_m)
-    hypotheses[:, :3] = np.where(drawn_m > high_m, high_m + above_m * tail, drawn_m)
+    for place in prior.places:
+        drawn_m = rng.uniform(low_m - below_m, high_m + above_m, (count, 3))
+        tail = rng.exponential(size=(count, 3))
+        drawn_m = np.where(drawn_m < low_m, low_m - below_m * tail, drawn_m)
+        hypotheses[:, place : place + 3] = np.where(drawn_m > high_m, high_m + above_m * tail, drawn_m)
     return hypotheses
 
 
@@ -58,13 +60,14 @@ def wrap(angle_rad: float) -> float:
 @compiled
 def prior_misfits(hypotheses: NDArray, prior: Prior) -> NDArray:
     """Minus the log density of each row, up to a constant."""
-    box_m, overhang_m, centre, spread, is_angle = prior
+    box_m, overhang_m, centre, spread, is_angle, places = prior
     totals = np.empty(len(hypotheses))
     for row in range(len(hypotheses)):
         total = 0.0
-        for axis in range(3):
-            total += max(box_m[0, axis] - hypotheses[row, axis], 0.0) / overhang_m[0, axis]
-            total += max(hypotheses[row, axis] - box_m[1, axis], 0.0) / overhang_m[1, axis]
+        for place in places:
+            for axis in range(3):
+                total += max(box_m[0, axis] - hypotheses[row, place + axis], 0.0) / overhang_m[0, axis]
+                total += max(hypotheses[row, place + axis] - box_m[1, axis], 0.0) / overhang_m[1, axis]
         for column in range(3, len(centre)):
             offset = hypotheses[row, column] - centre[column]
             total += 0.5 * ((wrap(offset) if is_angle[column] else offset) / spread[column]) ** 2

@@ -49,7 +49,7 @@ def leak_rate(posterior: Posterior, estimate: Estimate, gas: str, unit: str) -> 
 
 def _missing(posterior: Posterior, gas: str, unit: str) -> list[str]:
     missing = [] if gas else [UNNAMED_GAS]
-    if len(posterior.rivals_m):
+    if posterior.own_shares is None if isinstance(posterior, PlumePosterior) else len(posterior.rivals_m):
         missing.append("the gas of several leaks is mixed")
     background = np.median([signal.background for signal in posterior.signals])
     if unit in _UNIT_CURES:
@@ -68,9 +68,11 @@ def _missing(posterior: Posterior, gas: str, unit: str) -> list[str]:
 def _is_plume(posterior: PlumePosterior) -> bool:
     """The best fit to gas that is everywhere, or that walls have turned, has a rate that means nothing."""
     evidence = posterior.evidence
+    assert posterior.own_shares is not None
     if evidence.wind_m_s is None or not (posterior.site.is_open and posterior.model.follows_wind):
         return False
     offsets_m = (evidence.position_m - posterior.position_m)[:, :2]
     cosines = np.cos(np.arctan2(*offsets_m.T) - np.arctan2(*evidence.wind_m_s.T))
-    gas = evidence.weight * evidence.excess * (evidence.veering_rad2 < CALM_VEERING_RAD2 / 2)
+    gas = evidence.weight * evidence.excess * posterior.own_shares
+    gas *= evidence.veering_rad2 < CALM_VEERING_RAD2 / 2
     return bool(gas @ (cosines > DOWNWIND_COSINE) > LEAST_DOWNWIND_SHARE * gas.sum())

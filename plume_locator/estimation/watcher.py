@@ -12,6 +12,7 @@ from plume_common.errors import InputError
 from plume_locator.core.conventions import corners
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import ANY_WIND_TURN_RAD, Site, bounds_around
+from plume_locator.estimation.answer import is_listed
 from plume_locator.estimation.baseline import Baseline, Peers
 from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.events import (
@@ -195,7 +196,17 @@ class Watcher:
             middle_m = np.mean([self.sensors[number].position_m for number in sensors], axis=0)
             return replace(event, source=unplaced_source(middle_m, posterior.site))
         estimate = posterior.estimate(settled=True)
-        return replace(event, status=estimate.status, source=describe_source(posterior, estimate, self.facts))
+        further = tuple(
+            describe_source(leak, leak.estimate(settled=False), self.facts)
+            for leak in filter(is_listed, posterior.others)
+        )
+        return replace(
+            event,
+            status=estimate.status,
+            source=describe_source(posterior, estimate, self.facts),
+            further=further,
+            unexplained_gas=len(further) < len(posterior.others),
+        )
 
     def _posterior(self, episode: Episode, thorough: bool = True) -> Posterior | None:
         """None where all sensors stand in one place."""

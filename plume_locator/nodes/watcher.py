@@ -19,7 +19,7 @@ from plume_common.files import expand_path
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.readings import Readings
 from plume_locator.core.source import Source
-from plume_locator.estimation.events import Event
+from plume_locator.estimation.events import UNPLACED_LEAK, Event
 from plume_locator.estimation.settings import SourceSettings, WatcherNodeSettings, WatchSettings
 from plume_locator.estimation.slots import SLOT_S
 from plume_locator.estimation.watcher import Watcher
@@ -125,7 +125,7 @@ class WatcherNode(ManagedNode):
             self._alarm.publish(Alarm(header=self._header(), **alarm))
         for event in ended:
             self.get_logger().info(f"event {event.number} has ended")
-            self._events.publish(_event_message(self._header(), event))
+            self._publish_event(event)
         if alarm["event"] != before.get("event", 0):
             if episode:
                 self.get_logger().warning(f"gas: event {episode.number} is going on")
@@ -135,7 +135,14 @@ class WatcherNode(ManagedNode):
         self._updated_s, self._is_stale = time.monotonic(), False
         self._save()
         if event := self._watcher.ongoing():
-            self._events.publish(_event_message(self._header(), event))
+            self._publish_event(event)
+
+    def _publish_event(self, event: Event) -> None:
+        """One message for each source, with one stamp. Whoever keeps only the last has the main source."""
+        header = self._header()
+        for source in (*event.further, event.source):
+            self._events.publish(_event_message(header, event, source))
+        self._health.report("gas", UNPLACED_LEAK if event.ongoing and event.unexplained_gas else None)
 
     def _state_path(self) -> Path | None:
         site = os.environ.get("ROS_DOMAIN_ID", "0") + self.get_namespace().replace("/", ".").rstrip(".")
@@ -170,8 +177,8 @@ class WatcherNode(ManagedNode):
         return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.frame_id)
 
 
-def _event_message(header: Header, event: Event) -> LeakEvent:
-    source = event.source or Source((0, 0, 0), math.inf, no_rate="the readings do not place the source")
+def _event_message(header: Header, event: Event, source: Source | None) -> LeakEvent:
+    source = source or Source((0, 0, 0), math.inf, no_rate="the readings do not place the source")
     low_g_h, high_g_h = source.rate95_g_h or (math.nan, math.nan)
     leak = Leak(
         position=point(source.position),

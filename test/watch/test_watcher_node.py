@@ -32,14 +32,14 @@ def test_an_alarm_outlasts_a_crash_and_ends_with_the_leak(graph):
     node = graph.start("plume_locator.nodes.watcher", sensor_positions=places_m.ravel().tolist(), **settings)
     events, wind = graph.collect(LeakEvent, "leak_events"), graph.publisher(Vector3Stamped, "wind")
 
-    def send(publisher, minutes, message):
+    def send(publisher, minutes, message, readings=READINGS):
         for minute in minutes:
             header, (u, v) = (
                 Header(stamp=stamp(START_S + 60 * minute)),
-                READINGS.wind_m_s[8 * minute].tolist(),
+                readings.wind_m_s[8 * minute].tolist(),
             )
             wind.publish(Vector3Stamped(header=header, vector=Vector3(x=u, y=v)))
-            publisher.publish(message(header, READINGS.value[8 * minute : 8 * minute + 8].tolist()))
+            publisher.publish(message(header, readings.value[8 * minute : 8 * minute + 8].tolist()))
             time.sleep(0.004)
 
     gas = graph.publisher(Gas, "gas", 1000)
@@ -64,3 +64,10 @@ def test_an_alarm_outlasts_a_crash_and_ends_with_the_leak(graph):
 
     assert graph.call(Trigger, "reset_watch", Trigger.Request()).success
     graph.wait_for(lambda: not alarms[-1].silent_sensors, "the silent sensor to be forgotten")
+
+    two = fence(11, Leak(5.5, 9.5), Leak(5.5, 9.5, (-15.0, 14.0, 2.0)))
+    eight = {"sensor": range(8), "position": [point(place_m) for place_m in places_m]}
+    send(samples, range(300, 660), lambda header, ppm: Samples(header=header, ppm=ppm, **eight), two)
+    graph.wait_for(lambda: sum(e.number == 2 and not e.ongoing for e in events) == 2, "a message a leak")
+    assert events[-2].header == events[-1].header
+    assert sorted(event.leak.position.x for event in events[-2:]) == pytest.approx([-15, 12], abs=6)
