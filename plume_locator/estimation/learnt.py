@@ -48,7 +48,7 @@ def sample_leak(
             looks.append((window, inside * chances + (1 - inside) / chances.size))
         densest = np.argmax(gaussian_filter(chances.sum(axis=2), 2.0, mode="constant"))
         focus_m = window.centres_m[np.divmod(densest, SIDE)]
-    return _draw(looks, site.bounds[0, 2]), 1 - min(none, 1.0)
+    return _draw(looks, site.bounds[0, 2]), 1 - min(float(none), 1.0)
 
 
 def _look(picture: NDArray, weights: Weights, views: int) -> tuple[NDArray[np.float64], float]:

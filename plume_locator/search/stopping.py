@@ -41,7 +41,7 @@ class Stopping:
         sought = [leak for leak in leaks if not self._is_precise(leak, elapsed_s)]
         if self._find_all and (posterior.another or not sought):
             hidden = hidden_leak(posterior)
-            sought += [hidden] * (hidden.chance > CLEARED_CHANCE)
+            sought += [hidden] if hidden.chance > CLEARED_CHANCE else []
         return sought
 
     def _is_precise(self, leak: Posterior, elapsed_s: float) -> bool:
