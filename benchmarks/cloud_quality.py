@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+import cloud_scenes
 import cloud_shapes
 import numpy as np
 from pypcd4 import PointCloud
@@ -77,6 +78,30 @@ def rooms(data):
         print(f"{path.stem}: {len(shares)} patches, the largest with {shares[0]:.0%} of the points")
 
 
+def lidar(_, seeds=range(200, 210)):
+    for scene, surfaces in ((cloud_scenes.yard, 1), (cloud_scenes.hall, 6), (cloud_scenes.fences, 11)):
+        for rings, columns in ((16, 1800), (32, 1024), (64, 1024)):
+            ground, pieces, astray, shared = [], [], [], []
+            for seed in seeds:
+                points, truth = cloud_scenes.lidar(scene(seed), rings, columns, seed=seed)
+                points, truth = cloud_scenes.moved(points, truth, seed, voxel_m=0.05 * (seed % 2))
+                labels = segment_cloud(points).labels
+                counts = np.zeros((labels.max() + 1, max(truth.max() + 1, surfaces)))
+                np.add.at(counts, (labels, truth), 1)
+                sizes = counts.sum(axis=0)
+                ground.append(cloud_scenes.overlaps(truth, labels)[0])
+                covered = np.sort(counts, axis=0)[::-1].cumsum(axis=0)
+                pieces.extend((1 + (covered < 0.9 * sizes).sum(axis=0))[1:surfaces][sizes[1:surfaces] > 0])
+                astray.append(1 - counts.max(axis=1).sum() / len(labels))
+                hosts = counts.argmax(axis=1)[counts.argmax(axis=0)]
+                shared.extend((hosts != np.arange(len(sizes)))[sizes > 0])
+            print(
+                f"{scene.__name__}, {rings} rings: ground {np.mean(ground):.3f}, worst {min(ground):.3f}; "
+                f"walls that 1, 2, ... patches cover to 90 %: {np.bincount(np.array(pieces, int))[1:]}; in "
+                f"another's patch: {np.mean(astray):.1%} of points, {sum(shared)} of {len(shared)} things"
+            )
+
+
 def geometry(_):
     for name, (points, normals, k1, k2) in cloud_shapes.known_surfaces(10_000, seed=100).items():
         found = estimate_geometry(points)
@@ -122,7 +147,7 @@ def seeding(data, count=8, seeds=range(100, 130)):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cad, scans, rooms, geometry, seeding)}
+    parts = {part.__name__: part for part in (cad, scans, rooms, lidar, geometry, seeding)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument(

@@ -122,6 +122,34 @@ def yard(seed):
     return [plane((0, 0, 1), 0), *crates, *posts]
 
 
+def hall(seed):
+    """A floor, a ceiling and four walls, 3 to 12 m away, round a few crates and posts."""
+    rng = np.random.default_rng(seed)
+    walls = [plane(normal, rng.uniform(3, 12)) for normal in (*np.eye(3)[:2], *-np.eye(3)[:2])]
+    return [plane((0, 0, 1), 0), plane((0, 0, 1), rng.uniform(2.5, 4)), *walls, *yard(seed)[1::3]]
+
+
+def fences(seed):
+    """Open ground, and two rows of five walls that stand in one plane, 1 m apart."""
+    rows_m = np.random.default_rng(seed).uniform((4, -20), (10, -10))
+    return [plane((0, 0, 1), 0), *(box(x, y, (0.1, 3, 2.5)) for x in rows_m for y in range(-8, 9, 4))]
+
+
+def moved(points, truth, seed, voxel_m=0.0):
+    """The valid points, turned about z and shifted as by TF, then shuffled or averaged by a voxel filter."""
+    rng = np.random.default_rng(seed)
+    points = Rotation.from_euler("z", rng.uniform(0, 7)).apply(points[truth >= 0]) + rng.uniform(-8, 8, 3)
+    keys = (
+        np.floor(points / voxel_m).astype(int) @ (1, 10**5, 10**10)
+        if voxel_m
+        else rng.permutation(len(points))
+    )
+    _, first, voxels, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    return np.column_stack([np.bincount(voxels, axis) / counts for axis in points.T]), truth[truth >= 0][
+        first
+    ]
+
+
 def overlaps(truth, labels):
     """For each true label, the best intersection over union of a found one. Negative labels are left out."""
     both = (truth >= 0) & (labels >= 0)

@@ -1,4 +1,4 @@
-"""Linear algebra too small to be worth a call to LAPACK. Vectors are tuples, which live in registers."""
+"""Small linear algebra. In compiled code, vectors are tuples, which live in registers."""
 
 import numpy as np
 
@@ -94,3 +94,15 @@ def solve(system: np.ndarray, size: int, solution: np.ndarray) -> None:
         for i in range(j + 1, size):
             value -= system[i, j] * solution[i]
         solution[j] = value * system[j, j]
+
+
+def row_dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", a, b)
+
+
+def principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centre, the RMS widths from the least, and their axes as columns, of one set of points or many."""
+    centre = np.einsum("...ij->...j", points) / points.shape[-2]  # several times as fast as `mean`
+    offsets = points - centre[..., None, :]
+    variances, axes = np.linalg.eigh(offsets.swapaxes(-1, -2) @ offsets / points.shape[-2])
+    return centre, np.sqrt(np.abs(variances)), axes

@@ -5,15 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 _SAMPLE_POINTS, _LEAST_POINTS = 8000, 300
-#: Rows: right, down, forward. ROS's optical frame, OpenGL's, and ROS's body frame.
-_MOUNTS = np.array([np.eye(3), np.diag([1, -1, -1]), [[0, -1, 0], [0, 0, -1], [1, 0, 0]]], float)
+#: Rows: right, down and forward, in ROS's body frame.
+BODY_TO_OPTICAL = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
+#: The same in ROS's optical frame, in OpenGL's, and in the body frame.
+_MOUNTS = np.array([np.eye(3), np.diag([1, -1, -1]), BODY_TO_OPTICAL])
 _SAME_RAY = 1.5e-4  # rad: over rounding, and under any camera's pixel
 _MAX_DEPTH_STEP = 0.03  # of the depth
 _MAX_MISFIT_PX = 2.0
 _FOCAL_WIDTHS = (0.2, 10.0)
 _GRAIN_RAD = 0.003  # depth is squashed until its grain is no coarser than this angle
 _DEVIATIONS_PER_GRAIN = 12**0.5
-_KINECT_FOCAL_PX, _KINECT_STEP_PER_M = 525.0, 0.00285
+_KINECT_FOCAL_PX, KINECT_STEP_PER_M = 525.0, 0.00285
 _LEAST_TANGENT, _WIDEST_TANGENT = 0.2, 1.2
 _DEPTH_RATIO = 1e4  # to the usual depth
 
@@ -79,9 +81,13 @@ def assumed_camera(sample: np.ndarray, metre: float) -> Camera | None:
     across = sample[:, 0] / sample[:, 2]
     if min(-across.min(), across.max()) < _LEAST_TANGENT:
         return None
-    usual = float(np.median(sample[:, 2]))
-    projection = np.eye(3, 4) * [[_KINECT_FOCAL_PX], [_KINECT_FOCAL_PX], [1]]
-    return _camera(projection, usual, _KINECT_STEP_PER_M * usual / metre)
+    return kinect_at(np.zeros(3), np.eye(3), float(np.median(sample[:, 2])), metre)
+
+
+def kinect_at(eye: np.ndarray, axes: np.ndarray, usual_depth: float, metre: float) -> Camera:
+    """The rows of `axes` are right, down and forward."""
+    projection = np.column_stack([axes, -axes @ eye]) * [[_KINECT_FOCAL_PX], [_KINECT_FOCAL_PX], [1]]
+    return _camera(projection, usual_depth, KINECT_STEP_PER_M * usual_depth / metre)
 
 
 def _camera(projection: np.ndarray, usual_depth: float, grain: float) -> Camera:

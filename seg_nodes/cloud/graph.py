@@ -41,6 +41,15 @@ def crossings(links: np.ndarray, labels: np.ndarray, reach: int) -> np.ndarray:
     return ends[:count].T
 
 
+@compiled
+def looked_up(labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`labels[rows]`, but -1 where a row is -1. Both are flat."""
+    found = np.empty(len(rows), labels.dtype)
+    for i in range(len(rows)):
+        found[i] = labels[np.uint32(rows[i])] if rows[i] >= 0 else -1
+    return found
+
+
 def joined(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each of `count` labels, the lowest that a chain of these pairs leads to."""
     lowest = np.arange(count)
@@ -59,6 +68,14 @@ def spread(links: np.ndarray, labels: np.ndarray) -> np.ndarray:
         done, waiting = waiting[reached], waiting[~reached]
         labels[done] = labels[links[done, linked[reached].argmax(axis=1)]]
     return labels
+
+
+def with_crumbs_shared_out(links: np.ndarray, labels: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """Points that are not kept join a label that they touch. A clump that touches none gets a new one."""
+    shared = spread(links, np.where(is_kept, labels, -1))
+    if shared.min() >= 0:
+        return shared
+    return np.where(shared < 0, labels.max() + 1 + components(links, shared), shared)
 
 
 def fill_from_nearest(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seg_nodes.cloud.algebra import row_dots
 from seg_nodes.cloud.graph import crossings, members_by_label
 from seg_nodes.cloud.sampling import probe
 from seg_nodes.cloud.scan import Scan
@@ -171,7 +172,7 @@ def _borders(scan: Scan, labels: np.ndarray, surfaces: np.ndarray) -> _Borders:
     (normals_a, shapes_a), (normals_b, shapes_b) = (
         shape_operators(surfaces[labels[end]], (points_a + points_b) / 2) for end in (a, b)
     )
-    cosines = np.einsum("ij,ij->i", normals_a, normals_b)
+    cosines = row_dots(normals_a, normals_b)
     shapes_b *= np.sign(cosines)[:, None, None]
     across = locate_all(surfaces, labels[a], points_b)[0], locate_all(surfaces, labels[b], points_a)[0]
 

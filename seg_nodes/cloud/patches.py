@@ -4,11 +4,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from seg_nodes.cloud.graph import components, crossings, fill_from_nearest, joined, numbered_by_size, spread
+from seg_nodes.cloud.graph import (
+    components,
+    crossings,
+    fill_from_nearest,
+    joined,
+    numbered_by_size,
+    spread,
+    with_crumbs_shared_out,
+)
 from seg_nodes.cloud.growing import LEAST_POINTS, grow_patches, settle_borders
 from seg_nodes.cloud.joining import dissolve_slivers, join_same_surfaces, refit, smooth_groups
+from seg_nodes.cloud.lidar import find_sweep
 from seg_nodes.cloud.local_fits import LocalFits
 from seg_nodes.cloud.occlusion import hidden_pieces
+from seg_nodes.cloud.rings import sweep_patches
 from seg_nodes.cloud.sampling import LINKS, Level, inverse, is_in_rings, probe
 from seg_nodes.cloud.scan import Scan, finer_scan, make_scan
 from seg_nodes.cloud.settings import CloudSettings
@@ -22,7 +32,9 @@ _MAX_LINK = 8.0  # in spacings of the points
 _LEAST_LINKS_ALONGSIDE = 0.5  # for each cell of a piece
 
 
-def find_patches(levels: list[Level], fits: LocalFits, settings: CloudSettings) -> np.ndarray:
+def find_patches(
+    levels: list[Level], fits: LocalFits, origin: np.ndarray, settings: CloudSettings
+) -> np.ndarray:
     """A label for each point of the finest level. `fits` are those of the coarsest."""
     scan = make_scan(levels[-1], fits, is_coarsened=len(levels) > 1)
     labels, surfaces = _fit_surfaces(scan, levels[-1], fits)
@@ -34,29 +46,31 @@ def find_patches(levels: list[Level], fits: LocalFits, settings: CloudSettings) 
         scan, labels, cells = finer_scan(scan, coarser.rows, finer), labels[coarser.rows], cells[coarser.rows]
         settle_borders(scan, labels, surfaces, _STRAY_TOLERANCE, _SWEEPS_PER_FINER_LEVEL)
 
-    is_lidar = is_in_rings(levels[0])
-    if is_lidar:
-        scan = scan._replace(links=_short_links(scan))
+    ranks, is_ringed = levels[0].ranks, is_in_rings(levels[0])
+    if is_ringed:
         labels[~_lies_on_surface(scan, labels, surfaces)] = -1
-
-    # Each connected piece becomes a patch, whether or not a surface fits it.
-    pieces = components(scan.links, groups[labels])
-    least_points = LEAST_POINTS * len(cells) / len(coarse_groups)
-    if len(levels) > 1:
-        is_long = np.bincount(pieces)[pieces] >= least_points  # rings can be too far apart for any surface
-        fitting = np.where(labels < 0, is_long, _lies_on_surface(scan, labels, surfaces))
-        fitting &= groups[labels] == coarse_groups[cells]
-        pieces = _rings_joined(pieces, cells, fitting, coarse.links, coarse_groups)
-    sizes = np.bincount(pieces)
-    kept = sizes[pieces] >= min(LEAST_POINTS if is_lidar else least_points, sizes.max())
-    # Crumbs join a patch that they touch. Those that touch none are patches, however small.
-    labels = spread(scan.links, np.where(kept, pieces, -1))
-    if labels.min() < 0:
-        labels = np.where(labels < 0, len(sizes) + components(scan.links, labels), labels)
-    ranks = levels[0].ranks
+    if is_ringed and (sweep := find_sweep(levels[0], origin)):
+        labels = sweep_patches(sweep, groups[labels], ranks)
+    else:
+        if is_ringed:
+            scan = scan._replace(links=_short_links(scan))
+        # Each connected piece becomes a patch, whether or not a surface fits it.
+        pieces = components(scan.links, groups[labels])
+        least_points = LEAST_POINTS * len(cells) / len(coarse_groups)
+        if len(levels) > 1:
+            is_long = (
+                np.bincount(pieces)[pieces] >= least_points
+            )  # rings can be too far apart for any surface
+            fitting = np.where(labels < 0, is_long, _lies_on_surface(scan, labels, surfaces))
+            fitting &= groups[labels] == coarse_groups[cells]
+            pieces = _rings_joined(pieces, cells, fitting, coarse.links, coarse_groups)
+        sizes = np.bincount(pieces)[pieces]
+        labels = with_crumbs_shared_out(
+            scan.links, pieces, sizes >= min(LEAST_POINTS if is_ringed else least_points, sizes.max())
+        )
     labels = numbered_by_size(labels, ranks)
 
-    if not is_lidar:  # every ring would seem to end at a shadow
+    if not is_ringed:  # every ring would seem to end at a shadow
         labels[np.isin(labels, hidden_pieces(scan.points, scan.links, labels, ranks))] = 0
     if settings.n_clusters:
         labels = _at_most(scan, labels, settings.n_clusters)
@@ -92,7 +106,7 @@ def _lies_on_surface(scan: Scan, labels: np.ndarray, surfaces: np.ndarray) -> np
 def _rings_joined(
     pieces: np.ndarray, cells: np.ndarray, fitting: np.ndarray, cell_links: np.ndarray, groups: np.ndarray
 ) -> np.ndarray:
-    """Join pieces that run side by side on one surface, as a lidar's rings do. `groups` are the cells'."""
+    """Join pieces that run side by side on one surface, as scan lines do. `groups` are the cells'."""
     sizes = np.bincount(pieces)
     counts = np.flatnonzero(fitting & (2 * np.bincount(pieces, fitting) > sizes)[pieces])
     owners = np.full(len(groups), -1)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from plume_common.errors import InputError
+from seg_nodes.cloud.algebra import principal_axes, row_dots
 from seg_nodes.cloud.local_fits import fit_quadrics
 from seg_nodes.cloud.neighbours import NEIGHBOURS, nearest_neighbours
 from seg_nodes.cloud.settings import MAX_POINTS
@@ -33,6 +34,8 @@ class Distinct(NamedTuple):
     rows: np.ndarray
     #: One unit of `points`, in the caller's units.
     scale: float
+    #: The caller's origin, among `points`.
+    origin: np.ndarray
 
 
 class Level(NamedTuple):
@@ -69,14 +72,16 @@ def distinct_points(cloud: ArrayLike) -> Distinct:
     rows[kept] = np.cumsum(is_new) - 1
     points = points if is_new.all() else points[is_new]
 
-    points -= np.median(probe(points), axis=0)
+    middle = np.median(probe(points), axis=0)
+    points -= middle
     scale = float(np.median(np.abs(probe(points)).max(axis=1))) or 1.0
     points /= scale
     if max(points.max(), -points.min()) > _FARTHEST:
         near = np.abs(points).max(axis=1) <= _FARTHEST
         points, rows = points[near], np.append(np.where(near, np.cumsum(near) - 1, -1), -1)[rows]
     _check_spans_a_surface(points)
-    return Distinct(points, rows.reshape(shape), scale)
+    with np.errstate(over="ignore"):
+        return Distinct(points, rows.reshape(shape), scale, -middle / scale)
 
 
 def probe(rows: np.ndarray, count: int = _PROBE_POINTS) -> np.ndarray:
@@ -93,7 +98,7 @@ def inverse(permutation: np.ndarray) -> np.ndarray:
 def make_levels(points: np.ndarray, least_noise: float = 0.0) -> list[Level]:
     """The cloud, then ever coarser ones, until it is small enough and its noise is below its spacing."""
     offsets = points - points.mean(axis=0)
-    distances = np.einsum("ij,ij->i", offsets, offsets)
+    distances = row_dots(offsets, offsets)
     # Rounded, so that the equal distances of a symmetric part stay equal in any unit.
     outwards = np.argsort(np.round(distances / (distances.mean() or 1.0), 9), kind="stable")
     levels = [_level(points.take(outwards, axis=0), inverse(outwards), least_noise)]
@@ -159,10 +164,14 @@ def _is_too_fine(level: Level) -> bool:
 
 def is_in_rings(level: Level) -> bool:
     """Whether many neighbourhoods are a line, as between the rings of a lidar."""
-    around = level.points[level.neighbours[probe(inverse(level.ranks), _PROBE_POINTS // 10), :LINKS]]
-    around -= around.mean(axis=1, keepdims=True)
-    variances = np.linalg.eigvalsh(around.transpose(0, 2, 1) @ around)
-    return bool(np.mean(variances[:, 1] < _LINE_WIDTH**2 * variances[:, 2]) > _MAX_LINE_SHARE)
+    directions = line_directions(level, probe(inverse(level.ranks), _PROBE_POINTS // 10))
+    return bool(directions.any(axis=1).mean() > _MAX_LINE_SHARE)
+
+
+def line_directions(level: Level, rows: np.ndarray) -> np.ndarray:
+    """Of these points' neighbourhoods; zero for one that is no line."""
+    _, widths, axes = principal_axes(level.points[level.neighbours[rows, :LINKS]])
+    return axes[..., 2] * (widths[:, 1:2] < _LINE_WIDTH * widths[:, 2:])
 
 
 @compiled

@@ -92,7 +92,7 @@ def segment_cloud(
     else:
         cloud = _sampled(points, camera)
         progress("patches")
-        labels = _for_caller(find_patches(cloud.levels, cloud.fits, settings), cloud.rows)
+        labels = _for_caller(find_patches(cloud.levels, cloud.fits, cloud.origin, settings), cloud.rows)
         # The clusters are of true normals and curvatures, which a camera's image space does not keep.
         clusters = _FuzzyClusters(points if camera else _shapes(cloud, settings), settings)
     return CloudSegmentation(labels, int(labels.max()) + 1, settings.method, clusters)
@@ -104,6 +104,7 @@ class _Sampled(NamedTuple):
     fits: LocalFits
     #: For each of the caller's points: its row in the finest level, or -1.
     rows: np.ndarray
+    origin: np.ndarray
 
 
 class _Shapes(NamedTuple):
@@ -142,7 +143,7 @@ def _sampled(points: np.ndarray, camera: Camera | None) -> _Sampled:
     cloud = distinct_points(camera.in_image_space(points) if camera else points)
     levels = make_levels(cloud.points, camera.noise_px / cloud.scale if camera else 0.0)
     fits = fit_quadrics(levels[-1].points, levels[-1].neighbours)
-    return _Sampled(levels, fits, _for_caller(levels[0].rows, cloud.rows))
+    return _Sampled(levels, fits, _for_caller(levels[0].rows, cloud.rows), cloud.origin)
 
 
 def _shapes(cloud: _Sampled, settings: CloudSettings) -> _Shapes:
@@ -163,3 +164,5 @@ def warm_up() -> None:
     x, y = np.random.default_rng(0).uniform(-1, 1, (2, 7000))
     segment_cloud(np.column_stack([x, y, np.abs(x)]), method="clusters")
     segment_cloud(np.column_stack([x, y, np.roll(x, 1)]))  # so rough that it is coarsened
+    rings = np.outer(np.geomspace(1, 9, 6), np.exp(np.linspace(0, 2j * np.pi, 400, endpoint=False))).ravel()
+    segment_cloud(np.column_stack([rings.real, rings.imag, np.full(len(rings), -1.0)]))  # a lidar's sweep

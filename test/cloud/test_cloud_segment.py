@@ -84,6 +84,14 @@ def test_posts_that_stand_apart_in_a_lidar_scan_share_no_patch(scenes):
     assert all(np.ptp(truth[labels == label]) == 0 for label in range(labels.max() + 1))
 
 
+@pytest.mark.parametrize("voxel_m", [None, 0, 0.05], ids=["as scanned", "moved", "moved and thinned"])
+def test_16_rings_make_one_ground_and_one_patch_of_each_wall_in_a_row(scenes, voxel_m):
+    points, truth = scenes.lidar([*scenes.fences(0), scenes.drum(0, 6, 0.5, 2)], rings=16, columns=1800)
+    if voxel_m is not None:
+        points, truth = scenes.moved(points, truth, 0, voxel_m)
+    assert scenes.overlaps(truth, segment_cloud(points).labels).min() > 0.9
+
+
 def test_a_stepped_depth_frame_gives_whole_faces_and_its_zeros_are_invalid(scenes, room):
     points, truth = room[0].copy(), room[1].copy()
     points[:100], truth[:100] = 0, -1
