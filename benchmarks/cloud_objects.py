@@ -58,11 +58,14 @@ def scans(data):
         report(name, scores)
 
 
-def rooms(_, seeds=range(2000, 2060)):
+def rooms(_, seeds=range(2000, 2060), voxels_m=()):
     overlaps, marked, spurious = [], [], 0
     for seed in seeds:
         height_m, pitch, jitter = np.random.default_rng(seed).uniform((0.3, -0.05, 0), (0.6, 0.15, 0.5))
         points, truth = cloud_scenes.kinect(cloud_scenes.room(seed), height_m, pitch, seed, jitter=jitter)
+        if voxels_m:
+            level = points @ cloud_scenes.camera_axes(pitch)
+            points, truth = cloud_scenes.moved(level, truth, seed, voxels_m[seed % len(voxels_m)])
         result = segment_objects(points)
         scores = cloud_scenes.overlaps(truth, result.labels)
         for solid in np.flatnonzero(np.bincount(truth[truth >= 0]) >= 100):
@@ -77,6 +80,10 @@ def rooms(_, seeds=range(2000, 2060)):
     print(
         f"floors and walls marked: {sum(marked)} of {len(marked)}; pieces of them called objects: {spurious}"
     )
+
+
+def moved_rooms(data, seeds=range(3000, 3040)):
+    rooms(data, seeds, voxels_m=(0, 0.01, 0.02, 0.03, 0.05))
 
 
 def open3d(data):
@@ -113,7 +120,7 @@ def open3d(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (scans, rooms, open3d)}
+    parts = {part.__name__: part for part in (scans, rooms, moved_rooms, open3d)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path, default=Path(), help="Holds depth_scans.")

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from seg_nodes.cloud.graph import joined, members_by_label
+from seg_nodes.cloud.algebra import row_dots
+from seg_nodes.cloud.graph import joined, looked_up, members_by_label
 from seg_nodes.cloud.sampling import probe
 from seg_nodes.objects.cells import Cells
 from seg_nodes.objects.convexity import Borders
@@ -109,22 +110,23 @@ def with_vessels_joined(
     groups: np.ndarray, cells: Cells, facets: Facets, is_free: np.ndarray, up: np.ndarray
 ) -> np.ndarray:
     """Join bodies on one upright round wall, if one is its inside: a mug, a bowl or a bucket."""
-    labels = np.append(np.where(is_free[groups], groups, -1), -1)[facets.labels]
+    labels = looked_up(np.where(is_free[groups], groups, -1), facets.labels)
     rows = np.flatnonzero(labels >= 0)
     upright = np.linalg.eigh(np.outer(up, up))[1]
-    places, normals = np.zeros((2, *cells.places.shape))
-    places[rows], normals[rows] = cells.places[rows] @ upright, cells.true_normals(rows) @ upright
-    members = members_by_label(labels, rows[np.abs(normals[rows, 2]) < _STEEP_COSINE])
+    members = members_by_label(labels, rows[np.abs(cells.true_normals(rows) @ up) < _STEEP_COSINE])
     walls = [probe(rows, _VESSEL_CELLS) for rows in members.values() if len(rows) >= _LEAST_VESSEL_CELLS]
     if len(walls) < 2:
         return groups
+    places, normals = np.empty((2, *cells.places.shape))  # only the walls' rows are read
+    rows = np.concatenate(walls)
+    places[rows], normals[rows] = cells.places[rows] @ upright, cells.true_normals(rows) @ upright
     middles, facing = (
         np.array([values[rows].mean(axis=0) for rows in walls]) for values in (places, normals)
     )
     reaches = np.array([np.linalg.norm(places[rows].std(axis=0)) for rows in walls])
     # Positive where the normals spread, as round the outside, and negative in a hollow.
     bulge = np.array([np.vdot(normals[rows], places[rows]) / len(rows) for rows in walls])
-    bulge = (bulge - np.einsum("ij,ij->i", facing, middles)) / reaches
+    bulge = (bulge - row_dots(facing, middles)) / reaches
     pairs = []
     for n, inside in enumerate(walls):
         offsets = middles - middles[n]
@@ -154,7 +156,7 @@ def _is_vessel(places: np.ndarray, normals: np.ndarray, split: int) -> bool:
     misfits = np.abs(x * x + y * y - terms @ solution) / (2 * radii)
     if max(misfits[:split].mean(), misfits[split:].mean()) > _MAX_VESSEL_MISFIT:
         return False
-    cosines = np.einsum("ij,ij->i", outwards, normals) / (radii * np.hypot(*normals.T))
+    cosines = row_dots(outwards, normals) / (radii * np.hypot(*normals.T))
     inner, other = np.median(cosines[:split]), np.median(cosines[split:])
     is_round = radii.mean() < _MAX_RADIUS_PER_SPREAD * np.hypot(x.std(), y.std())
     return bool(is_round and min(-inner, abs(other)) > _LEAST_RADIAL_COSINE)

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from seg_nodes.cloud.algebra import dot, row, tangents
-from seg_nodes.cloud.graph import members_by_label
+from seg_nodes.cloud.graph import looked_up, members_by_label
 from seg_nodes.cloud.sampling import probe
 from seg_nodes.objects.cells import Cells
 from seg_nodes.objects.supports import Support, heights
@@ -71,7 +71,7 @@ def describe(
         ]
     )
     ends = np.stack([np.full((len(axes), 3), np.inf), np.full((len(axes), 3), -np.inf)])
-    _stretch(points, np.append(boxed, -1).take(cells.rows), axes, ends)
+    _stretch(points, looked_up(boxed, cells.rows), axes, ends)
 
     found: list[SceneObject] = []
     for label, rows in members.items():
@@ -107,13 +107,31 @@ def _support_under(
 def _fitting_axes(places: np.ndarray, up: np.ndarray) -> np.ndarray:
     """Rows. The box is turned to hug the points: least area would cut across the two faces that one sees."""
     along, across = np.array(tangents(tuple(up)))
-    first = np.outer(np.cos(_TURNS), along) + np.outer(np.sin(_TURNS), across)
-    second = np.outer(np.cos(_TURNS), across) - np.outer(np.sin(_TURNS), along)
-    spans = np.array([first, second]) @ (places - places[0]).T
-    low, high = spans.min(axis=2, keepdims=True), spans.max(axis=2, keepdims=True)
-    gaps = np.minimum(spans - low, high - spans).min(axis=0).mean(axis=1)
-    best = np.argmin(gaps + 0.05 * (high - low).sum(axis=0).ravel())
-    return np.array([first[best], second[best], up])
+    offsets = places - places[0]
+    turn = _TURNS[np.argmin(_looseness(offsets @ along, offsets @ across))]
+    return np.array(
+        [np.cos(turn) * along + np.sin(turn) * across, np.cos(turn) * across - np.sin(turn) * along, up]
+    )
+
+
+@compiled
+def _looseness(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each turn: how far the points lie from the nearest side, plus a little for the box's size."""
+    costs = np.empty(len(_TURNS))
+    for n, turn in enumerate(_TURNS):
+        u, v = np.cos(turn) * x + np.sin(turn) * y, np.cos(turn) * y - np.sin(turn) * x
+        u_low, u_high, v_low, v_high, gaps = u[0], u[0], v[0], v[0], 0.0
+        for i in range(len(u)):
+            u_low, u_high, v_low, v_high = (
+                min(u_low, u[i]),
+                max(u_high, u[i]),
+                min(v_low, v[i]),
+                max(v_high, v[i]),
+            )
+        for i in range(len(u)):
+            gaps += min(u[i] - u_low, u_high - u[i], v[i] - v_low, v_high - v[i])
+        costs[n] = gaps / len(u) + 0.05 * (u_high - u_low + v_high - v_low)
+    return costs
 
 
 @compiled

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seg_nodes.cloud.algebra import dot, minus, row
+from seg_nodes.cloud.algebra import dot, minus, row, row_dots
 from seg_nodes.cloud.camera import Camera, sample_rows
+from seg_nodes.cloud.graph import looked_up
 from seg_nodes.cloud.local_fits import plane_normals
 from seg_nodes.cloud.neighbours import nearest_neighbours
 from seg_nodes.cloud.sampling import inverse, probe
@@ -43,10 +44,10 @@ class Cells(NamedTuple):
 
     def true_normals(self, rows: np.ndarray) -> np.ndarray:
         """In the caller's space."""
-        normals = self.normals[rows]
-        offsets = np.einsum("ij,ij->i", normals, self.points[rows])
+        normals = self.normals.take(rows, axis=0)
+        offsets = row_dots(normals, self.points.take(rows, axis=0))
         normals = np.column_stack([normals, -offsets]) @ self.to_cells[:, :3]
-        return normals / np.linalg.norm(normals, axis=1, keepdims=True)
+        return normals / np.sqrt(row_dots(normals, normals))[:, None]
 
     def true_size(self, rows: np.ndarray) -> np.ndarray:
         """The width of these cells, in the caller's units."""
@@ -92,16 +93,21 @@ def cubic_cells(points: np.ndarray) -> Cells:
     return cells
 
 
+def coarse_roughness(places: np.ndarray) -> np.ndarray:
+    """Of a thin sample, whose neighbours lie far enough apart to span a depth camera's steps."""
+    order, links = nearest_neighbours(places, _LINKS)
+    return _roughness(places[order], links, plane_normals(places[order], links))[inverse(order)]
+
+
 def _cells(points: np.ndarray, to_cells: np.ndarray, depths: tuple[float, float], cell_depth: float) -> Cells:
     rows, sums = np.empty(len(points), np.int32), np.empty((len(points), 7))
     slots = np.zeros(2 << len(points).bit_length(), np.int32)
     count = _sum_by_cell(points, to_cells, depths, cell_depth, slots, rows, sums)
-    counts = sums[:count, 6]
-    order, links = nearest_neighbours(sums[:count, :3] / counts[:, None], _LINKS)
-    sums, counts = sums.take(order, axis=0), counts[order]
-    means, places = (sums[:, start : start + 3] / counts[:, None] for start in (0, 3))
+    means, places, counts = _averages(sums[:count])
+    order, links = nearest_neighbours(means, _LINKS)
+    means, places, counts = (values.take(order, axis=0) for values in (means, places, counts))
     normals = plane_normals(means, links)
-    rows = np.append(inverse(order), -1).take(rows)
+    rows = looked_up(inverse(order).astype(np.int32), rows)
     roughness = _roughness(means, links, normals)
     return Cells(
         means, links, normals, roughness, places, counts, rows, to_cells, np.median(probe(roughness))
@@ -145,6 +151,15 @@ def _sum_by_cell(
         for a, value in enumerate((x, y, z, point[0], point[1], point[2], 1.0)):
             sums[cell, a] += value
     return count
+
+
+@compiled
+def _averages(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    means, places = np.empty((len(sums), 3)), np.empty((len(sums), 3))
+    for i in range(len(sums)):
+        for a in range(3):
+            means[i, a], places[i, a] = sums[i, a] / sums[i, 6], sums[i, 3 + a] / sums[i, 6]
+    return means, places, sums[:, 6].copy()
 
 
 @compiled

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seg_nodes.cloud.algebra import dot, minus, row, row_dots
 from seg_nodes.cloud.graph import crossings
 from seg_nodes.objects.cells import Cells
 from seg_nodes.objects.facets import Facets
+from swarm_fcm.compiled import compiled
 
 _SMOOTH_COSINE = np.cos(np.radians(25))
 _MAX_STEP = 1.8  # in tolerances
@@ -39,32 +41,25 @@ class Borders(NamedTuple):
 
 
 def find_borders(cells: Cells, facets: Facets) -> Borders:
-    a, b = crossings(cells.links, facets.labels, cells.links.shape[1])
+    a, b = ends = crossings(cells.links, facets.labels, cells.links.shape[1])
     count = len(facets.sizes)
     keys, pairs, lengths = np.unique(
         facets.labels[a] * count + facets.labels[b], return_inverse=True, return_counts=True
     )
     first, second = np.divmod(keys, count)
-    points_a, points_b = cells.points.take(a, axis=0), cells.points.take(b, axis=0)
     normals_a, normals_b = facets.normals[first], facets.normals[second]
-
-    def heights(points: np.ndarray, over: np.ndarray) -> np.ndarray:
-        return _dots(points - facets.centres.take(over, axis=0), facets.normals.take(over, axis=0))
-
-    def mean(vectors: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.bincount(pairs, axis, len(keys)) / lengths for axis in vectors.T])
-
-    step = np.maximum(heights(points_b, first[pairs]), heights(points_a, second[pairs]))
-    is_flush = step < _MAX_STEP * facets.tolerance
-    across, turn = mean(points_b - points_a), normals_b - normals_a
-    outwards = _dots(turn, across) > _LEAST_OUTWARD_TURN * np.sqrt(_dots(turn, turn) * _dots(across, across))
+    sums = _link_sums(cells, facets, np.ascontiguousarray(ends), pairs, len(keys))
+    across, at_border = sums[:, :3] / lengths[:, None], sums[:, 3:6] / lengths[:, None]
+    turn = normals_b - normals_a
+    outwards = row_dots(turn, across) > _LEAST_OUTWARD_TURN * np.sqrt(
+        row_dots(turn, turn) * row_dots(across, across)
+    )
     # Across a crease the normals turn at once; across the inside of a bowl, little by little.
-    at_border = mean(cells.normals.take(b, axis=0) - cells.normals.take(a, axis=0))
-    is_gradual = _dots(at_border, at_border) < _MAX_GRADUAL_TURN**2 * np.minimum(_dots(turn, turn), 1)
-    joins = (_dots(normals_a, normals_b) > _SMOOTH_COSINE) | outwards | is_gradual
-    agreeing = joins * np.bincount(pairs, is_flush, len(keys))
+    is_gradual = row_dots(at_border, at_border) < _MAX_GRADUAL_TURN**2 * np.minimum(row_dots(turn, turn), 1)
+    joins = (row_dots(normals_a, normals_b) > _SMOOTH_COSINE) | outwards | is_gradual
+    agreeing = joins * sums[:, 6]
     larger = np.where(facets.sizes[first] < facets.sizes[second], second, first)
-    climb = np.abs(_dots(across, facets.normals[larger])) * lengths / facets.tolerance
+    climb = np.abs(row_dots(across, facets.normals[larger])) * lengths / facets.tolerance
     return Borders(first, second, lengths, climb, agreeing - _DOUBT * (lengths - agreeing))
 
 
@@ -84,7 +79,7 @@ def convex_groups(facets: Facets, borders: Borders, is_free: np.ndarray) -> np.n
         against, a, b = heapq.heappop(queue)
         if evidence[a].get(b) != -against:
             continue
-        if -against < _dent(facets, members[a], members[b]):
+        if -against < _dent(facets, np.array(members[a]), np.array(members[b])):
             continue
         members[a] += members[b]
         groups[members[b]] = a
@@ -96,19 +91,32 @@ def convex_groups(facets: Facets, borders: Borders, is_free: np.ndarray) -> np.n
     return groups
 
 
-def _dent(facets: Facets, a: list[int], b: list[int]) -> float:
+@compiled
+def _dent(facets: Facets, a: np.ndarray, b: np.ndarray) -> float:
     """The evidence that it takes to join two bodies: more, the less convex they would be together."""
-    sizes_a, sizes_b = facets.sizes[a], facets.sizes[b]
-    total_a, total_b = sizes_a.sum(), sizes_b.sum()
+    total_a, total_b, dented = facets.sizes[a].sum(), facets.sizes[b].sum(), 0.0
     if min(total_a, total_b) < _LEAST_BODY_CELLS:
         return 0.0
-    offsets = facets.centres[b] - facets.centres[a][:, None]
-    rises = np.maximum(
-        (offsets * facets.normals[a][:, None]).sum(axis=2), -(offsets * facets.normals[b]).sum(axis=2)
-    )
-    share = sizes_a @ (rises > _DENT_HEIGHT * facets.tolerance) @ sizes_b / (total_a * total_b)
-    return _DENT_COST * min(share, _MAX_DENT) * np.sqrt(min(total_a, total_b))
+    for i in a:
+        for j in b:
+            offset = minus(row(facets.centres, j), row(facets.centres, i))
+            rise = max(dot(offset, row(facets.normals, i)), -dot(offset, row(facets.normals, j)))
+            dented += facets.sizes[i] * facets.sizes[j] * (rise > _DENT_HEIGHT * facets.tolerance)
+    return _DENT_COST * min(dented / (total_a * total_b), _MAX_DENT) * np.sqrt(min(total_a, total_b))
 
 
-def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", a, b)
+@compiled
+def _link_sums(cells: Cells, facets: Facets, ends: np.ndarray, pairs: np.ndarray, count: int) -> np.ndarray:
+    """For each border, summed over its links: the offset (3), the turn of the normal (3), and 1 if flush."""
+    sums = np.zeros((count, 7))
+    for n, pair in enumerate(pairs):
+        a, b = ends[0, n], ends[1, n]
+        step = -np.inf
+        for cell, facet in ((b, facets.labels[a]), (a, facets.labels[b])):
+            offset = minus(row(cells.points, cell), row(facets.centres, facet))
+            step = max(step, dot(offset, row(facets.normals, facet)))
+        for axis in range(3):
+            sums[pair, axis] += cells.points[b, axis] - cells.points[a, axis]
+            sums[pair, 3 + axis] += cells.normals[b, axis] - cells.normals[a, axis]
+        sums[pair, 6] += step < _MAX_STEP * facets.tolerance
+    return sums

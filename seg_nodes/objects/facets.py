@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seg_nodes.cloud.algebra import dot, least_axis, minus, row, scaled
+from seg_nodes.cloud.algebra import dot, least_axis, minus, row, row_dots, scaled
 from seg_nodes.objects.cells import Cells
 from swarm_fcm.compiled import compiled
 
@@ -37,9 +37,9 @@ def find_facets(cells: Cells) -> Facets:
     for factor in _EDGE_TOLERANCES:
         free = np.flatnonzero(labels < 0)
         labels[free] = _nearest_planes(cells.points, cells.links, free, labels, planes, factor * tolerance)
-    sides = np.einsum("ij,ij->i", cells.normals, planes[:, 3:6].take(labels, axis=0))
+    sides = row_dots(cells.normals, planes[:, 3:6].take(labels, axis=0))
     normals[np.bincount(labels + 1, sides, count + 1)[1:] < 0] *= -1
-    covariances = planes[:count, [[6, 9, 10], [9, 7, 11], [10, 11, 8]]]
+    covariances = planes[:count].take([[6, 9, 10], [9, 7, 11], [10, 11, 8]], axis=1)
     return Facets(
         labels, centres, normals, covariances, np.bincount(labels + 1, minlength=count + 1)[1:], tolerance
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from seg_nodes.cloud.algebra import row_dots
 from seg_nodes.cloud.sampling import probe
 from seg_nodes.objects.cells import Cells
 from seg_nodes.objects.supports import heights
@@ -13,42 +14,43 @@ _SINGLE_VIEW_SHARE = 0.8
 _FAVOUR = 20.0
 
 
-def face_outwards(cells: Cells) -> bool:
-    """Turn each normal towards the places that can see its cell. Returns whether the origin is the sensor."""
+def is_seen_from_origin(cells: Cells) -> bool:
+    """A sensor sees nearly every cell, and stands clear of their planes."""
+    points, normals, origin = cells.points, cells.normals, cells.to_cells[:3, 3]
+    ground = _ground(points, normals)
+    if ground is not None and heights(origin, ground) <= _DEPTH_SLACK:
+        return False
+    clearance = np.abs(row_dots(probe(normals), origin - probe(points)))
+    return bool(
+        np.mean(clearance > 2 * _DEPTH_SLACK) > 0.9 and is_seen(points, origin).mean() > _SINGLE_VIEW_SHARE
+    )
+
+
+def face_outwards(cells: Cells, is_at_origin: bool) -> None:
+    """Turn each normal towards a sensor at the origin, or else towards the places that can see its cell."""
     points, normals = cells.points, cells.normals
+    if is_at_origin:
+        normals[row_dots(normals, cells.to_cells[:3, 3] - points) < 0] *= -1
+        return
+
     middle = np.median(probe(points), axis=0)
     radius = np.quantile(np.linalg.norm(probe(points) - middle, axis=1), 0.9)
-    origin = cells.to_cells[:3, 3]
-    ground = _ground(points, normals)
-    if (ground is None or heights(origin, ground) > _DEPTH_SLACK) and _is_sensor(points, normals, origin):
-        normals[np.einsum("ij,ij->i", normals, origin - points) < 0] *= -1
-        return True
-
     height, turn = np.linspace(-1, 1, _VIEWS + 2)[1:-1], 2.39996 * np.arange(_VIEWS)
     views = np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]) * np.sqrt(1 - height**2)[:, None]
     views[:, 2] = height
-    if ground is not None:
+    if (ground := _ground(points, normals)) is not None:
         views = views[views @ ground[:3] > 0.1]
-    seen = np.array([_is_seen(points, middle + _VIEW_DISTANCE * radius * view) for view in views])
+    seen = np.array([is_seen(points, middle + _VIEW_DISTANCE * radius * view) for view in views])
     cosines = views @ normals.T
     # One scan shows nearly all of itself to where it was taken from, and none of it edge on.
     shares = (seen * np.minimum(np.abs(cosines) / 0.3, 1)).mean(axis=1)
     normals[np.exp(_FAVOUR * shares) @ (seen * cosines) < 0] *= -1
-    return False
-
-
-def _is_sensor(points: np.ndarray, normals: np.ndarray, eye: np.ndarray) -> bool:
-    """It sees nearly every cell, and stands clear of their planes."""
-    clearance = np.abs(np.einsum("ij,ij->i", probe(normals), eye - probe(points)))
-    return bool(
-        np.mean(clearance > 2 * _DEPTH_SLACK) > 0.9 and _is_seen(points, eye).mean() > _SINGLE_VIEW_SHARE
-    )
 
 
 def _ground(points: np.ndarray, normals: np.ndarray) -> np.ndarray | None:
     """The largest plane that has things on one side only, which its normal points to."""
     on, normals = probe(points, 200), probe(normals, 200)
-    planes = np.column_stack([normals, -np.einsum("ij,ij->i", on, normals)])
+    planes = np.column_stack([normals, -row_dots(on, normals)])
     rises = heights(probe(points, 1000), planes.T)
     above, below = (rises > _DEPTH_SLACK).mean(axis=0), (rises < -_DEPTH_SLACK).mean(axis=0)
     shares = (np.abs(rises) < 1).mean(axis=0) * (np.minimum(above, below) < 0.05)
@@ -59,9 +61,10 @@ def _ground(points: np.ndarray, normals: np.ndarray) -> np.ndarray | None:
     return planes[best] if side > 0 else -planes[best]
 
 
-def _is_seen(points: np.ndarray, eye: np.ndarray) -> np.ndarray:
+def is_seen(points: np.ndarray, eye: np.ndarray) -> np.ndarray:
+    """Which cells no other hides."""
     rays = points - eye
-    ranges = np.sqrt(np.einsum("ij,ij->i", rays, rays)) + 1e-9
+    ranges = np.sqrt(row_dots(rays, rays)) + 1e-9
     bins = np.floor(rays * (np.median(probe(ranges)) / _PIXEL_CELLS / ranges)[:, None]).astype(int)
     pixels = bins @ (73856093, 19349663, 83492791) % (16 * len(points) + 1)
     nearest = np.full(pixels.max() + 1, np.inf)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seg_nodes.cloud.algebra import principal_axes
 from seg_nodes.cloud.sampling import probe
 from seg_nodes.objects.cells import Cells
 from seg_nodes.objects.convexity import Borders
@@ -89,15 +90,15 @@ def _large_planes(cells: Cells, facets: Facets, borders: Borders) -> list[_Plane
             members[seed] = True
             rows = probe(np.flatnonzero(np.append(members, False).take(facets.labels)), _PLANE_CELLS)
             points = cells.points.take(rows, axis=0)
-            centre, least = points.mean(axis=0), np.linalg.eigh(np.cov(points.T))[1][:, 0]
-            normal = least if least @ normal > 0 else -least
+            centre, _, axes = principal_axes(points)
+            normal = axes[:, 0] if axes[:, 0] @ normal > 0 else -axes[:, 0]
         is_free &= ~members
         plane = np.append(normal, -normal @ centre) @ cells.to_cells
         behind = float(np.mean((everywhere - centre) @ normal < -_BEHIND * facets.tolerance))
         size = facets.sizes[members].sum()
         plane /= np.linalg.norm(plane[:3])
         places = cells.places.take(rows, axis=0)
-        sides = np.sqrt(12 * np.abs(np.linalg.eigvalsh(np.cov(places.T))[1:]))
+        sides = np.sqrt(12) * principal_axes(places)[1][1:]
         planes.append(_Plane(np.flatnonzero(members), plane, size, places, behind, sides))
     return planes
 

@@ -13,6 +13,8 @@ from seg_nodes import segment_objects
 from seg_nodes.cli import main
 from seg_nodes.cloud.camera import find_camera
 from seg_nodes.cloud.files import read_cloud, write_cloud
+from seg_nodes.objects.cells import cubic_cells
+from seg_nodes.objects.viewpoint import recovered_camera
 
 KINDS = ["floor", "wall", "wall", "object", "object", "object"]
 
@@ -67,6 +69,20 @@ def test_the_form_of_a_frame_does_not_matter(scenes, room, form):
     assert [each.kind for each in matched(result, truth)] == KINDS
     assert scenes.overlaps(truth, result.labels).min() > 0.75
     np.testing.assert_array_equal(result.labels < 0, truth < 0)
+
+
+@pytest.mark.parametrize("voxel_m", [0, 0.03])
+def test_a_frame_in_the_maps_coordinates_and_off_its_grid_gives_no_false_objects(scenes, room, voxel_m):
+    points, truth = scenes.moved(room[0] @ scenes.camera_axes(0), room[1], 0, voxel_m)
+    result = segment_objects(points)
+    assert [each.kind for each in matched(result, truth)] == KINDS and result.n_clusters == 6
+    assert scenes.overlaps(truth, result.labels).min() > 0.75
+
+
+def test_a_noisy_room_that_shows_every_side_is_not_taken_for_one_frame(shapes):
+    floor, wall = (9, lambda u, v: (3 * u - 1, 3 * v - 1, 0)), (6, lambda u, v: (2, 3 * u - 1, 2 * v))
+    points = shapes.faces([floor, wall, *shapes.box_faces(0.5, 0.4, 0.6)[1:]], 20_000)[0]
+    assert recovered_camera(cubic_cells(shapes.with_noise(points, 0.001))) is None
 
 
 def test_a_stack_a_mug_and_a_half_hidden_box_are_each_whole(scenes):
