@@ -6,6 +6,8 @@ ARGUMENTS = {
     "seed": "Picks the site, the source, the wind and the sensors.",
     "world": "normal, or one that breaks an assumption, such as clean_air or turning_wind.",
     "robots": "How many search together, in the namespaces robot0, robot1 and so on.",
+    "camera": "true: a depth camera and cloud_segmenter, and objects of which one leaks.",
+    "objects": "How many boxes and drums stand about; with a camera, 6.",
     "real_time_factor": "Top speed of simulated time; 1 to watch in RViz.",
 }
 

@@ -18,7 +18,7 @@ from typing import Any
 from plume_common.cli import exit_code
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags, setting
-from plume_locator.commands.output import print_result
+from plume_locator.commands.output import print_result, truth_fields
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.settings import OPEN_ROOM_WORLDS
 
@@ -168,7 +168,7 @@ def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> floa
     estimate, times_s = mission.steps[-1].estimate, mission.readings.t_s
     assert times_s is not None
     error_m = math.dist(estimate.position, truth_m)
-    print_result(estimate, elapsed_s=times_s[-1] - times_s[0], truth=truth_m, error_m=error_m)
+    print_result(estimate, elapsed_s=times_s[-1] - times_s[0], **truth_fields(estimate, [truth_m]))
     # A log does not hold the posterior's samples.
     samples_m = locate(mission.readings, mission.bounds, mission.plan).samples_m if estimate.sources else None
     write_report(

@@ -26,7 +26,11 @@ range ends the node with one line that says what is allowed. As a flag, `some_na
 SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
     ("gas_sensor", "", [GasSensorSettings]),
     ("sampler", "", [SamplerSettings]),
-    ("locator", "It also takes the search's, and the sampler's mounts.", [LocatorSettings, LogSettings]),
+    (
+        "locator",
+        "It also takes the search's, the sampler's mounts, and the watcher's first three.",
+        [LocatorSettings, LogSettings],
+    ),
     ("The search", "For `locator`, `Search` and `plume-locator simulate`.", [SearchSettings]),
     ("follower", "", [FollowerSettings]),
     ("simulator", "`plume-locator simulate` takes the first four.", [SimulatorSettings]),

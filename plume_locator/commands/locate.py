@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.drift_share is not None:
         drift_share = SearchSettings(drift_share=arguments.drift_share).drift_share
     facts = gather_facts(asked, recording)
-    estimate = locate(recording.readings, bounds, plan, drift_share, facts)
+    estimate = locate(recording.readings, bounds, plan, drift_share, facts, recording.area)
     if not estimate.gas_seen and recording.unsigned_gas:
         refuse_if_gas_is_upside_down(
             recording.readings,
@@ -77,5 +77,6 @@ def run(arguments: argparse.Namespace) -> None:
     output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)
     details = output.recorded_details(arguments.files, recording, facts)
     output.save_files(
-        arguments, Result(recording.readings, estimate, recording.steps, bounds, plan, **details)
+        arguments,
+        Result(recording.readings, estimate, recording.steps, bounds, plan, area=recording.area, **details),
     )

@@ -2,13 +2,15 @@
 
 import argparse
 import json
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from plume_locator.core.conventions import Point
 from plume_locator.core.health import summary
-from plume_locator.core.source import UNNAMED_GAS, Source
+from plume_locator.core.source import UNNAMED_GAS, Source, percent
 
 if TYPE_CHECKING:
     from plume_locator.core.estimate import Estimate
@@ -86,6 +88,16 @@ def recorded_details(paths: list[Path], recording: "Recording", facts: "Facts") 
     }
 
 
+def truth_fields(estimate: "Estimate", leaks_m: Sequence[Point]) -> dict[str, Any]:
+    """For `print_result`. `truth` is the leak that is nearest to the first source."""
+    if not leaks_m:
+        return {}
+    truth_m = min(leaks_m, key=lambda leak_m: math.dist(leak_m, estimate.position))
+    found_m = [source.position for source in estimate.sources] or [estimate.position]
+    leaks = [{"position": at_m, "error_m": min(math.dist(at_m, m) for m in found_m)} for at_m in leaks_m]
+    return {"truth": truth_m, "error_m": math.dist(estimate.position, truth_m), "true_leaks": leaks}
+
+
 def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> None:
     """Everything in `more` goes into the JSON; time, truth, error and degrees are also said in words."""
     if as_json:
@@ -96,13 +108,19 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
     meaning = " (no source was smelt, but a leak is not ruled out)" if is_open else _MEANINGS[estimate.status]
     print(f"Status:   {estimate.status}{meaning}{after}")
     if estimate.gas_seen:
-        print(f"Estimate: {metres(estimate.position)}, 95 % within {estimate.radius95:.2f} m")
-        if "latitude" in more:
-            print(f"Place:    latitude {more['latitude']:.7f}, longitude {more['longitude']:.7f}")
-        for source in estimate.sources:
+        for number, source in enumerate(estimate.sources, 1):
+            label = "Estimate:" if number == 1 else f"Leak {number}:"
+            print(f"{label:9} {metres(source.position)}, 95 % within {source.radius95:.2f} m")
+            if number == 1 and "latitude" in more:
+                print(f"Place:    latitude {more['latitude']:.7f}, longitude {more['longitude']:.7f}")
             print_details(source, rate_asked=UNNAMED_GAS not in source.no_rate)
-        if "truth" in more:
-            print(f"Truth:    {metres(more['truth'])}\nError:    {more['error_m']:.2f} m")
+        for leak in more.get("true_leaks", ()):
+            print(f"Truth:    {metres(leak['position'])}\nError:    {leak['error_m']:.2f} m")
+    if estimate.cleared_share is not None:
+        left = "some gas is unexplained" if estimate.unexplained_gas else "no gas is unexplained"
+        print(
+            f"Cleared:  {percent(estimate.cleared_share)} of the floor" + f"; {left}" * bool(estimate.sources)
+        )
     if more.get("robots", 1) > 1:
         print(f"Robots:   {more['robots']}; contacts between them: {more['robot_contacts']}")
     if estimate.sensors:

@@ -1,7 +1,6 @@
 """Run a whole search without ROS, in a simulated room or building, or on a table of measurements."""
 
 import argparse
-import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
 from plume_locator.commands import output
+from plume_locator.estimation.settings import SourceSettings
 from plume_locator.recording.settings import RecordingSettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.sim.settings import SimSettings
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_output_arguments(parser)
     for group in (SearchSettings, SimSettings, RecordingSettings):
         add_flags(parser, group)
+    add_flags(parser, SourceSettings, only=("gas", "candidates"))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
+    from plume_locator.recording.facts import gather_facts
     from plume_locator.search.search import Search
     from plume_locator.search.strategies.lookup import strategy_class
     from plume_locator.sim.mission import Mission
@@ -46,21 +48,29 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
 
     if strategy_class(settings.strategy).needs_wind:
         vars(arguments).setdefault("anemometer", True)
+    gas, _, candidates = gather_facts(from_flags(arguments, SourceSettings))
     scenario = random_scenario(settings.seed, from_flags(arguments, SimSettings))
-    search = Search(scenario.bounds, scenario.sensor_heights_m, **asdict(settings))
+    search = Search(
+        scenario.bounds,
+        scenario.sensor_heights_m,
+        gas=gas,
+        gas_unit="uncalibrated",
+        candidates=candidates,
+        **asdict(settings),
+    )
     with _progress(search) as show:
         mission = Mission(search, scenario)
         estimate = mission.run(show)
-    truth_m = scenario.source_m
-    scored = {} if scenario.release_ppm_m3_s == 0 else {"truth": truth_m}
-    errors = {"error_m": math.dist(estimate.position, truth_m)} if scored else {}
+    leaks_m = scenario.leaks_m if scenario.release_ppm_m3_s else []
+    scored = output.truth_fields(estimate, leaks_m)
     team = {"robots": scenario.settings.robots, "robot_contacts": mission.world.robot_contacts}
-    output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **errors, **team)
+    output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **team)
     plan = scenario.scene.plan if scenario.scene else search.site.plan
-    _save_files(arguments, search, plan=plan, truth_m=scored.get("truth"), gas_unit="ppm")
+    _save_files(arguments, search, plan=plan, truth_m=leaks_m, gas_unit="ppm")
 
 
 def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
+    from plume_locator.recording.facts import gather_facts
     from plume_locator.search.strategies.lookup import strategy_class
     from plume_locator.sim.survey import Survey
 
@@ -74,7 +84,7 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         raise InputError("a survey has one robot; leave out --robots")
     recording = output.open_recording(arguments.survey, arguments)
     survey = Survey(recording.readings)
-    search = survey.new_search(settings)
+    search = survey.new_search(settings, gather_facts(from_flags(arguments, SourceSettings), recording))
     with _progress(search) as show:
         estimate = survey.run(search, show)
     output.print_result(
@@ -91,7 +101,9 @@ def _save_files(arguments: argparse.Namespace, search: "Search", **details: Any)
     from plume_locator.recording.result import Result
 
     found = search.readings(), search.estimate(), list(search.steps), search.arena.bounds
-    output.save_files(arguments, Result(*found, title="Simulated search", **details))
+    output.save_files(
+        arguments, Result(*found, title="Simulated search", candidates=search.candidates, **details)
+    )
 
 
 @contextmanager

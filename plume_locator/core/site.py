@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import distance_transform_edt
 
 from plume_common.errors import InputError
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.floor_plan import FINE_M, OCCUPIED, FloorPlan
 
 ROOM_SIZE_M = (4.0, 15.0)  # lengths in the code suit sites of this size, and are scaled for others
@@ -35,6 +36,10 @@ class Floor(NamedTuple):
     def place_m(self, index: ArrayLike) -> NDArray[np.float64]:
         return self.low_m + self.cell_m * np.stack(np.divmod(index, self.unknown.shape[1]), axis=-1)
 
+    def lattice_m(self) -> NDArray[np.float64]:
+        """[x, y, axis]"""
+        return self.low_m + self.cell_m * np.moveaxis(np.indices(self.unknown.shape), 0, -1)
+
 
 class Site:
     """It never changes: a new plan makes a new site."""
@@ -44,7 +49,10 @@ class Site:
         bounds: ArrayLike,
         plan: FloorPlan | None = None,
         wind_turn_rad: tuple[float, float] = ANY_WIND_TURN_RAD,
+        area: Area = WHOLE_SITE,
     ) -> None:
+        #: What is to be searched. Gas may still come from the rest.
+        self.area = area
         #: The mean and spread of the angle from the measured wind to where gas goes.
         self.wind_turn_rad = wind_turn_rad
         #: The lower and the upper corner. The lower z is taken for the floor.
@@ -83,8 +91,20 @@ class Site:
         clearance_m = np.full(free.shape, 1e3) if free.all() else distance_transform_edt(free) * fine_m
         return Floor(low_m + fine_m / 2, 2 * fine_m, clearance_m[inside].copy(), unknown[inside] > 0.5)
 
+    @cached_property
+    def area_depth_m(self) -> NDArray[np.float64]:
+        """How far inside the area each point of `floor` lies."""
+        return self.area.depth_m(self.floor.lattice_m())
+
+    @cached_property
+    def keep_out_gap_m(self) -> NDArray[np.float64]:
+        """Of each point of `floor`."""
+        return self.area.keep_out_gap_m(self.floor.lattice_m())
+
     def contains(self, point_m: NDArray) -> bool:
-        return bool(np.all((self.bounds[0] <= point_m) & (point_m <= self.bounds[1])))
+        """Within the bounds and the area."""
+        is_in_bounds = np.all((self.bounds[0] <= point_m) & (point_m <= self.bounds[1]))
+        return bool(is_in_bounds and self.area.contains(point_m))
 
 
 def bounds_around(positions_m: NDArray) -> NDArray[np.float64]:

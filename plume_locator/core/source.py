@@ -9,6 +9,11 @@ ELSEWHERE = "somewhere else"
 UNNAMED_GAS = "the gas is not named (set gas)"
 
 
+def percent(share: float) -> str:
+    """Rounded down, so that 100 % means all."""
+    return f"{int(100 * share + 1e-9)} %"
+
+
 class Candidate(NamedTuple):
     """A box that may leak. A point has both corners alike, and an unknown height spans all heights."""
 
@@ -27,6 +32,12 @@ class Source:
     #: The probability of each candidate and of ELSEWHERE, likeliest first. Empty if none were given.
     candidates: dict[str, float] = field(default_factory=dict, hash=False)
 
+    @property
+    def likeliest(self) -> str | None:
+        """The name of its likeliest candidate, unless it is likelier to be somewhere else."""
+        name = next(iter(self.candidates), ELSEWHERE)
+        return None if name == ELSEWHERE else name
+
     def as_dict(self) -> dict[str, Any]:
         return {
             "position": list(self.position),
@@ -35,4 +46,5 @@ class Source:
             "rate95_g_h": self.rate95_g_h and list(self.rate95_g_h),
             "no_rate": self.no_rate or None,
             "candidates": self.candidates,
+            "likeliest": self.likeliest,
         }

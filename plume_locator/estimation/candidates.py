@@ -1,17 +1,46 @@
 """How likely each of the places that the user suspects is to be the source."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from plume_locator.core.estimate import Estimate
+from plume_common.errors import InputError
+from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.source import ELSEWHERE, Candidate
 from plume_locator.estimation.posterior import Posterior
 
 ELSEWHERE_PRIOR = 0.2  # the candidates share the rest equally
 LEAST_BLUR_SHARE = 0.015  # of the site's size: a point stands for a thing of some size
 MOST_SAMPLES = 2000
+MOST_CANDIDATES = 1000  # for a search, which weighs them at every step
+
+
+def checked_candidates(given: Iterable[Sequence]) -> tuple[Candidate, ...]:
+    """Each is a name and a point, or a name and two opposite corners. Only z may be infinite."""
+    found: dict[str, Candidate] = {}
+    try:
+        for name, *places_m in given:
+            corners_m = np.sort(np.array(places_m, dtype=float).reshape(len(places_m), 3), axis=0)
+            is_place = (
+                np.isfinite(corners_m[:, :2]).all()
+                and corners_m[0, 2] < np.inf
+                and corners_m[-1, 2] > -np.inf
+            )
+            if not (isinstance(name, str) and name and len(corners_m) <= 2 and is_place):
+                raise ValueError
+            if name in found or name == ELSEWHERE:
+                raise InputError(f"the name {name!r} is taken; give each candidate its own")
+            if len(found) == MOST_CANDIDATES:
+                raise InputError(f"a search takes up to {MOST_CANDIDATES} candidates; give fewer")
+            found[name] = Candidate(name, as_point(corners_m[0]), as_point(corners_m[-1]))
+    except InputError:
+        raise
+    except (TypeError, ValueError, IndexError, OverflowError):
+        raise InputError(
+            f"candidate {len(found) + 1} is not usable; give a name, and a point (x, y, z) or two corners"
+        ) from None
+    return tuple(found.values())
 
 
 def candidate_probabilities(

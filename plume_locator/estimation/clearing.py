@@ -23,8 +23,9 @@ def cleared_share(signals: list[Signal], site: Site, posterior: Posterior | None
     odds = open_leak.chance / max(1 - open_leak.chance, 1e-6) if posterior.another else 1.0
     floor = site.floor
     held = np.bincount(floor.nearest(open_leak.sources_m), minlength=counts.size).reshape(counts.shape)
-    held = gaussian_filter(held.astype(np.float32), BLUR_M * site.scale / floor.cell_m, truncate=2.5)[counts]
-    return float(1 - np.minimum(odds * held / (held.mean() + 1e-12), 1).mean())
+    held = gaussian_filter(held.astype(np.float32), BLUR_M * site.scale / floor.cell_m, truncate=2.5)
+    site_floor = coverage_by(signals, site, whole_site=True)[1] if site.area.polygon else counts
+    return float(1 - np.minimum(odds * held[counts] / (held[site_floor].mean() + 1e-12), 1).mean())
 
 
 def hidden_leak(posterior: Posterior) -> Posterior:

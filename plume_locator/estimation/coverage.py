@@ -18,18 +18,28 @@ def array_reach_m(position_m: NDArray) -> float:
     return ARRAY_REACH_SHARE * float(np.linalg.norm(np.ptp(position_m[:, :2], axis=0)))
 
 
-def coverage_by(signals: list[Signal], site: Site) -> tuple[NDArray, NDArray]:
-    """`coverage` by these sensors."""
+def coverage_by(signals: list[Signal], site: Site, whole_site: bool = False) -> tuple[NDArray, NDArray]:
+    """`coverage` by these sensors. With `whole_site`, floor outside the area counts too."""
     position_m = np.vstack([signal.position_m for signal in signals])
     is_array = len(signals) > 1 and all(signal.kind == "fixed" for signal in signals)
-    return coverage(position_m, site, array_reach_m(position_m) * is_array)
+    return (_site_coverage if whole_site else coverage)(
+        position_m, site, array_reach_m(position_m) * is_array
+    )
 
 
 def coverage(position_m: NDArray, site: Site, least_reach_m: float = 0.0) -> tuple[NDArray, NDArray]:
-    """Which points of `site.floor` a sensor came near, and which count as floor.
+    """Which points of `site.floor` a sensor came near, and which count as the area's floor.
 
-    That includes what is unknown but may be open, and rooms that are shut off.
+    That includes what is unknown but may be open, and rooms that are shut off or kept out of.
     """
+    reached, counts = _site_coverage(position_m, site, least_reach_m)
+    if not site.area.polygon:
+        return reached, counts
+    is_inside = site.area_depth_m >= 0
+    return reached, counts & is_inside if (counts & is_inside).any() else is_inside
+
+
+def _site_coverage(position_m: NDArray, site: Site, least_reach_m: float) -> tuple[NDArray, NDArray]:
     floor = site.floor
     visited = np.zeros(floor.unknown.shape, bool)
     visited.flat[floor.nearest(position_m)] = True

@@ -49,7 +49,7 @@ def learnt_posterior(
         if not all(_is_further(leak, [another, *again[:n]]) for n, leak in enumerate(again)):
             break
         leaks = [*again, another]
-    first, *others = sorted(leaks, key=lambda leak: leak.spread_m)
+    first, *others = sorted(leaks, key=lambda leak: (not site.area.contains(leak.position_m), leak.spread_m))
     first.others, first.another = tuple(others), another
     return first
 

@@ -61,6 +61,11 @@ class Posterior:
         )
 
     @cached_property
+    def area_share(self) -> float:
+        """Of the hypotheses, those in the area that is searched."""
+        return float(self.site.area.contains(self.sources_m).mean())
+
+    @cached_property
     def is_found(self) -> bool:
         return self.estimate(settled=True).status == "found"
 

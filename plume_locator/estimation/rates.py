@@ -20,6 +20,7 @@ DOWNWIND_COSINE, LEAST_DOWNWIND_SHARE = 0.5, 0.55  # of the gas that was met
 FIXED_MODEL_ERROR, MOVING_MODEL_ERROR = 0.4, 0.65
 _UNIT_CURES = {
     "raw": "the readings are a sensor's raw signal, not ppm",
+    "uncalibrated": "the sensors are not calibrated",
     "relative": "the readings are not known to be in ppm (if the sensors are calibrated so, set gas_unit)",
 }
 

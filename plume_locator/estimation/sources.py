@@ -1,7 +1,7 @@
 """From a posterior to all that is told about a source."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,14 @@ class Facts(NamedTuple):
     unit: str = "relative"  # as `Recording.gas_unit`
     candidates: Sequence[Candidate] = ()
 
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """As `Search` takes them."""
+        return {"gas": self.gas, "gas_unit": self.unit, "candidates": self.candidates}
+
 
 NO_FACTS = Facts()
+GAS_UNITS = ("ppm", "ppb", "relative", "uncalibrated", "raw", "")
 
 
 def unplaced_source(met_m: NDArray, site: Site) -> Source:

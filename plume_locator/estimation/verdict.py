@@ -33,6 +33,8 @@ def about_source(
 ) -> Estimate:
     """`found` or `uncertain`. This is quick enough to ask at every planning step."""
     position_m = np.array(estimate.position)
+    if estimate.gas_seen and not site.area.contains(position_m):
+        return replace(estimate, status="uncertain", notes=("the gas seems to come from outside the area",))
     if not (estimate.gas_seen and site.contains(position_m) and estimate.radius95 <= FOUND_RADIUS_M * scale):
         return replace(estimate, status="uncertain")
     if doubt := doubt_about(position_m, signals, scale, others_m):
@@ -105,7 +107,8 @@ def _doubt_about_clean_air(sensed: Sensed, health: tuple[SensorHealth, ...], sit
     reached, counts = coverage_by(signals, site)
     share = reached[counts].mean()
     if share < COVERED_SHARE:
-        return f"the sensors came near only {100 * share:.0f} % of the site; search longer, or in parts"
+        what = "area" if site.area.polygon else "site"
+        return f"the sensors came near only {100 * share:.0f} % of the {what}; search longer, or in parts"
     return None
 
 

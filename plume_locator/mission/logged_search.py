@@ -2,19 +2,21 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.mission.progress import Findings, PlanOffer
 from plume_locator.placing.maps import filled_in
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
-from plume_locator.recording.report import write_report
+from plume_locator.recording.report import write_page
 from plume_locator.recording.settings import LogSettings
+from plume_locator.search.goal import Goal
 from plume_locator.search.locate import locate
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
@@ -27,10 +29,8 @@ class LoggedSearch:
 
     def __init__(self, mission: MissionHeader, settings: SearchSettings, log_settings: LogSettings) -> None:
         self.log: MissionLog | None = None
-        self._mission = mission
-        self._log_settings = log_settings
-        self._search = Search(mission.bounds, mission.sensor_heights_m, **asdict(settings))
-        self._search.localised |= mission.frame_id.rpartition("/")[2] in _FRAMES_WITHOUT_DRIFT
+        self._mission, self._settings, self._log_settings = mission, settings, log_settings
+        self._search = self._new_search(mission.goal)
         self._localised = self._search.localised
         self._queued: deque[Callable[[], None]] = deque()
         self._report_problem: str | None = None
@@ -69,16 +69,26 @@ class LoggedSearch:
             self.log = MissionLog.start(self._log_settings, self._mission)
 
     def resume(self) -> Findings | None:
-        """Take up this robot's last mission, if it was cut off just now."""
-        if self._log_settings.keep_log:
+        """Take up this robot's last mission, with its goal, if it was cut off just now."""
+        if self._log_settings.keep_log and (goal := MissionLog.last_goal(self._log_settings, self._mission)):
+            try:
+                self._search = self._new_search(goal)
+            except InputError:  # the robot no longer fits that goal
+                return None
             self.log = MissionLog.resume(self._log_settings, self._mission, self._search)
         return self._findings() if self.log else None
 
-    def plan(self, robot: int, robot_m: Point, offer: PlanOffer | None = None) -> Findings:
+    def plan(
+        self, robot: int, robot_m: Point, offer: PlanOffer | None = None, candidates: Sequence[Candidate] = ()
+    ) -> Findings:
         """The waypoint is in the last of the findings' steps."""
         self._catch_up()
         if offer is not None and offer is not self._taken:
             self._take(offer)
+        if candidates != self._search.candidates:
+            self._search.candidates = candidates
+            if self.log:
+                self.log.candidates(candidates)
         self._search.next_waypoint(robot_m, robot)
         if self.log:
             self.log.step(self._search.steps[-1])
@@ -94,17 +104,24 @@ class LoggedSearch:
             if self._log_settings.write_report and len(findings.readings):
                 path = self.log.path.with_suffix(".html")
                 try:
-                    write_report(
-                        path,
-                        findings.readings,
-                        findings.estimate,
-                        steps=findings.steps,
-                        bounds=findings.bounds,
-                        plan=findings.plan,
-                    )
+                    write_page(path, findings.result())
                 except OSError as error:
                     self._report_problem = f"cannot write {path} ({error.strerror}); check log_folder's disk"
         return findings
+
+    def _new_search(self, goal: Goal) -> Search:
+        mission = self._mission
+        search = Search(
+            mission.bounds,
+            mission.sensor_heights_m,
+            area=goal.area.polygon,
+            keep_out=goal.area.keep_out,
+            gas=mission.gas,
+            gas_unit=mission.gas_unit,
+            **asdict(goal.applied_to(self._settings)),
+        )
+        search.localised |= mission.frame_id.rpartition("/")[2] in _FRAMES_WITHOUT_DRIFT
+        return search
 
     def _take(self, offer: PlanOffer) -> None:
         self._taken, search = offer, self._search
@@ -130,6 +147,8 @@ class LoggedSearch:
             search.site.plan,
             search.spans_s,
             search.is_over,
+            search.facts,
+            search.site.area,
         )
 
 
@@ -138,10 +157,17 @@ def _settled(findings: Findings) -> Estimate:
     if findings.estimate.status != "searching":
         return findings.estimate
     try:
-        final = locate(findings.readings, findings.bounds, findings.plan)
+        final = locate(
+            findings.readings,
+            findings.bounds,
+            findings.plan,
+            findings.estimate.drift_share,
+            findings.facts,
+            findings.area,
+        )
     except InputError:  # too few readings
         return _no_estimate(findings.estimate)
-    return replace(findings.estimate, status="uncertain") if final.gas_seen else final
+    return replace(final, status="uncertain") if final.gas_seen else final
 
 
 def _no_estimate(guess: Estimate) -> Estimate:

@@ -14,7 +14,9 @@ from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import bounds_around
 from plume_locator.core.stream import Reading
+from plume_locator.estimation.sources import Facts
 from plume_locator.mission.progress import Findings, PlanOffer, Progress
+from plume_locator.mission.suspects import Suspects
 from plume_locator.mission.worker import Worker
 from plume_locator.search.locate import locate
 
@@ -24,7 +26,10 @@ _REST_S = 1.0  # between estimates
 class Observer:
     """Has the inputs and the `update` of a `Supervisor`, but gives no waypoints and never ends."""
 
-    def __init__(self, bounds: Bounds | None, wake: Callable[[], None]) -> None:
+    def __init__(
+        self, bounds: Bounds | None, wake: Callable[[], None], suspects: Suspects | None = None
+    ) -> None:
+        self._suspects = suspects or Suspects()
         self.progress = Progress("running", "passive: estimating only")
         self._bounds = bounds
         self._plan: FloorPlan | None = None
@@ -60,17 +65,19 @@ class Observer:
         history = self._history
         if self._job is None and history.count > self._estimated_count and time.monotonic() >= self._due_s:
             self._estimated_count = history.count
-            self._job = self._worker.submit(partial(self._estimate, history.readings(), history.elapsed_s))
+            known = history.readings(), history.elapsed_s, self._suspects.facts(self.progress.frame)
+            self._job = self._worker.submit(partial(self._estimate, *known))
         self.progress.planning = history.count > self._estimated_count or self._job is not None
 
     def close(self) -> None:
         self.progress.state = "finished"
 
-    def _estimate(self, readings: Readings, elapsed_s: float) -> Findings | None:
+    def _estimate(self, readings: Readings, elapsed_s: float, facts: Facts) -> Findings | None:
         try:
             low_m, high_m = self._bounds or bounds_around(readings.position_m)
             bounds = as_point(low_m), as_point(high_m)
             plan = self._plan
-            return Findings(locate(readings, bounds, plan), bounds, readings, elapsed_s, plan=plan)
+            estimate = locate(readings, bounds, plan, facts=facts)
+            return Findings(estimate, bounds, readings, elapsed_s, plan=plan, facts=facts)
         except InputError:  # too few readings or places so far
             return None

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
+from plume_locator.estimation.sources import NO_FACTS, Facts
+from plume_locator.recording.result import Result
 
 State = Literal["idle", "waiting", "running", "paused", "finished"]
 
@@ -35,6 +38,12 @@ class Findings:
     plan: FloorPlan | None = None
     spans_s: dict[int, tuple[float, float]] = field(default_factory=dict)  # as `Search` has them
     is_over: bool = False
+    facts: Facts = NO_FACTS
+    area: Area = WHOLE_SITE
+
+    def result(self) -> Result:
+        found = self.readings, self.estimate, self.steps, self.bounds, self.plan
+        return Result(*found, gas_unit=self.facts.unit, candidates=self.facts.candidates, area=self.area)
 
 
 @dataclass
@@ -43,6 +52,7 @@ class Progress:
     detail: str = ""
     planning: bool = False
     frame: str = ""
+    area: Area = WHOLE_SITE
     findings: Findings | None = None
     waypoint: Waypoint | None = None
     waypoints: int = 0

@@ -29,6 +29,7 @@ class LocatorSettings(Settings):
         0.3, "With `own_follower`, how near a waypoint counts as there.", unit="m", low=0.01, high=20
     )
     use_map: bool = setting(True, "Search with the floor plan on `map`, if anything publishes it.")
+    use_objects: bool = setting(True, "Take what `cloud_segmenter/objects` shows for candidates.")
     silence_timeout_s: float = setting(
         3.0,
         "The search waits when samples or the follower stay silent this long.",

@@ -10,16 +10,20 @@ from typing import Any
 
 from plume_common.errors import InputError
 from plume_locator.core.conventions import BOUNDS_FORM, Point
+from plume_locator.core.site import Site
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.mission.headway import MOVED_M, Headway
 from plume_locator.mission.logged_search import LoggedSearch
 from plume_locator.mission.progress import Findings, PlanOffer, Progress
 from plume_locator.mission.robot_state import DriveReport, RobotState
 from plume_locator.mission.settings import LocatorSettings
+from plume_locator.mission.suspects import Suspects
 from plume_locator.mission.worker import Worker
 from plume_locator.recording.log.journal import finish_parked
 from plume_locator.recording.log.mission_log import MissionHeader, log_folder
 from plume_locator.recording.settings import LogSettings
+from plume_locator.search.arena import Arena
+from plume_locator.search.goal import NO_GOAL, Goal
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.warm_up import warm_up
 
@@ -39,11 +43,12 @@ class Supervisor:
         log_settings: LogSettings,
         mission: MissionHeader | None,
         wake: Callable[[], None],
+        suspects: Suspects | None = None,
     ) -> None:
         """`mission` is None without bounds. Its frame is filled in from the samples."""
         self.progress = Progress(detail="" if mission else NO_BOUNDS)
         self._settings, self._search_settings, self._log_settings = settings, search_settings, log_settings
-        self._mission = mission
+        self._mission, self._goal, self._suspects = mission, NO_GOAL, suspects or Suspects()
         self._worker = Worker(wake)
         self._job: tuple[Future, Callable[[Any], None]] | None = None
         self._search: LoggedSearch | None = None
@@ -81,13 +86,15 @@ class Supervisor:
         frame = self.progress.frame
         return {n: robot.position_m for n, robot in enumerate(self._robots) if frame and robot.frame == frame}
 
-    def start(self) -> None:
+    def start(self, goal: Goal = NO_GOAL) -> None:
         if self._mission is None:
             raise InputError(NO_BOUNDS)
         if self.active:
             raise InputError(f"a search is already {self.progress.state}; stop it first")
-        self.progress = Progress("waiting", frame=self.progress.frame)
-        self._search, self._ending = None, None
+        self._check(goal, self._mission)
+        self.progress = Progress("waiting", frame=self.progress.frame, area=goal.area)
+        self._search, self._ending, self._goal = None, None, goal
+        self._may_resume &= goal == NO_GOAL
         for robot in self._robots:
             robot.begin_search()
 
@@ -170,6 +177,13 @@ class Supervisor:
     def _has_moved(self) -> bool:
         return any(robot.headway.has_moved for robot in self._robots)
 
+    def _check(self, goal: Goal, mission: MissionHeader) -> None:
+        """Raises what the search would, before anything has changed."""
+        radius_m = goal.applied_to(self._search_settings).robot_radius_m
+        Arena(Site(mission.bounds, area=goal.area), mission.sensor_heights_m, radius_m)
+        if any(goal.area.keep_out_gap_m(place_m) < 0 for place_m in self.places_m().values()):
+            raise InputError("a robot stands in a keep-out area; drive it out first")
+
     def _is_searching(self, robot: RobotState) -> bool:
         return self.progress.state == "running" and robot.can_search and robot.frame == self.progress.frame
 
@@ -198,7 +212,9 @@ class Supervisor:
         elif self._search is None:
             is_heard = any(math.isfinite(robot.samples_heard_s) for robot in self._robots)
             if (self.active or self._may_resume) and self._mission and is_heard:
-                self._open(replace(self._mission, frame_id=self.progress.frame))
+                frame = self.progress.frame
+                gas, unit, _ = self._suspects.facts(frame)
+                self._open(replace(self._mission, frame_id=frame, goal=self._goal, gas=gas, gas_unit=unit))
         else:
             self._plan_for_next_robot(self._search)
 
@@ -211,7 +227,9 @@ class Supervisor:
                 for number, place_m in self.places_m().items():
                     search.observe_robot(place_m, number)
                 self.progress.planning = True
-                self._submit(partial(search.plan, self._turn, robot.position_m, self._offer), self._take_plan)
+                candidates = self._suspects.facts(self.progress.frame).candidates
+                job = partial(search.plan, self._turn, robot.position_m, self._offer, candidates)
+                self._submit(job, self._take_plan)
                 return
 
     def _submit(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
@@ -220,7 +238,9 @@ class Supervisor:
     def _open(self, mission: MissionHeader) -> None:
         search = LoggedSearch(mission, self._search_settings, self._log_settings)
         for robot in self._robots:
-            robot.headway = Headway(robot.position_m, self._search_settings.time_budget_s)
+            robot.headway = Headway(
+                robot.position_m, mission.goal.applied_to(self._search_settings).time_budget_s
+            )
         if self._may_resume:
             self._may_resume = False
             self._submit(search.resume, partial(self._take_up, search))
@@ -233,12 +253,16 @@ class Supervisor:
     def _take_up(self, search: LoggedSearch, findings: Findings | None) -> None:
         if findings is None or search.log is None:
             return
+        if self._goal != NO_GOAL:  # which came while the log was being read
+            search.log.close()
+            return
         was_paused_here = self.progress.state == "paused"
         may_drive_on = self.active or 0 < self._settings.restart_of_s <= search.log.cut_off_s
         if not self.active:
             self.start()
         self._search, self.progress.findings = search, findings
-        self.progress.waypoints = len(findings.steps)
+        self.progress.waypoints, self.progress.area = len(findings.steps), findings.area
+        self._suspects.restore(self.progress.frame, findings.facts.candidates)
         orders = [event.name for event in search.log.past_events if event.name != "restarted"]
         self._note("restarted")
         was_moved = False

@@ -180,6 +180,8 @@ class Follower:
             return self._halt_reason or "a wheel has dropped"
         if self.obstacles.has_bounds and self.obstacles.depth_m(np.array(pose[:2])) < -_OUTSIDE_TOLERANCE_M:
             return "the robot is outside the bounds; drive it inside, or correct the locator's bounds"
+        if self.obstacles.area.keep_out and self.obstacles.area.keep_out_gap_m(pose) < 0:
+            return "the robot is in a keep-out area; drive it out, or stop the search"
         if self._switches and self._back_off_left_s <= 0:
             kind, side = min(self._switches)
             return f"the {side} {kind} sensor is still active after backing off; free the robot"
@@ -194,6 +196,9 @@ class Follower:
         behind_m = self.obstacles.free_run_m((pose[0], pose[1], pose[2] + math.pi), _STOP_GAP_M)
         # Getting off the switch comes first, and the robot has just come from there.
         speed_m_s = max(behind_m / _HEADWAY_S, _CREEP_M_S if self._switches else 0.0)
+        next_m = np.subtract(pose[:2], _SLOW_GAP_M * np.array([math.cos(pose[2]), math.sin(pose[2])]))
+        if self.obstacles.area.keep_out_gap_m(next_m) < self._settings.robot_radius_m:
+            return STOP
         return -min(speed_m_s, GENTLE_M_S, self._settings.speed_m_s), 0.0
 
     def _drive(self, dt_s: float, pose: Pose) -> Command:

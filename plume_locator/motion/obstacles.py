@@ -1,4 +1,4 @@
-"""What the robot must keep clear of: the bounds, all it has seen or touched, a map, teammates, the source."""
+"""What the robot must keep clear of: bounds, keep-out areas, all it has met, a map, teammates, the source."""
 
 import math
 from collections import deque
@@ -6,6 +6,7 @@ from collections import deque
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from plume_locator.core.area import WHOLE_SITE
 from plume_locator.core.site import Site
 from plume_locator.motion.steering import Pose
 from plume_locator.motion.teammates import outlines_m
@@ -44,6 +45,8 @@ class Obstacles:
         self.has_bounds = site is not None
         self.low_m, self.high_m = site.bounds[:, :2] if site else np.zeros((2, 2))
         self._mapped = site.plan.wall_points_m() if site and site.plan else np.empty((0, 2))
+        self.area = site.area if site else WHOLE_SITE
+        self._mapped = np.vstack([self._mapped, self.area.keep_out_points_m(_CELL_M)])
         self._changed()
 
     def set_teammates(self, places_m: ArrayLike) -> None:

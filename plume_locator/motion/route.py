@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.core.area import Area
 from plume_locator.core.walking import ESCAPE_M, NARROWEST_GAP_M, is_escape, path_to, walk
 from plume_locator.motion.obstacles import Obstacles, Points
 
@@ -20,6 +21,7 @@ _TRAVEL_WEIGHT = 0.05
 def warm_up() -> None:
     """Compiling must not hold up a robot that is under way."""
     walk(np.ones((2, 2)), 0)
+    Area(((0, 0), (1, 0), (0, 1))).contains((0, 0))
     Obstacles(0.1).clearance_m(np.zeros((2, 2)))
     Obstacles(0.1).free_run_m((0, 0, 0), 0.0)
 

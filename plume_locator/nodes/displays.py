@@ -13,7 +13,7 @@ from visualization_msgs.msg import MarkerArray
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.mission.progress import Findings
 from plume_locator.nodes.convert import LATCHED, occupancy_grid, point_cloud
-from plume_locator.nodes.markers import search_markers, with_removals
+from plume_locator.nodes.markers import search_markers, site_markers, with_removals
 from plume_locator.recording.result import Result
 
 
@@ -48,12 +48,13 @@ class Displays:
         self._markers = search_markers(
             header, findings.bounds, _result(findings).excess, findings.steps, findings.estimate
         )
+        self._markers.markers += site_markers(header, _result(findings))
         return with_removals(self._markers, before)
 
 
 @lru_cache(maxsize=1)  # the topics share its maps
 def _result(findings: Findings) -> Result:
-    return Result(findings.readings, findings.estimate, bounds=findings.bounds, plan=findings.plan)
+    return findings.result()
 
 
 def _grid(name: str, header: Header, findings: Findings) -> OccupancyGrid:

@@ -42,7 +42,7 @@ class FollowerNode(ManagedNode):
         self._follower = Follower(settings, self._nav2.pilot if self._nav2 else RoutePilot)
         self._surroundings = Surroundings(self, settings, self._follower, self._health)
         self._pose = PoseStamped()
-        self._waypoint_stamp = Time()
+        self._waypoint_stamp = self._first_sample = Time()
         self._search_state = SearchStatus.IDLE
         self._started_s = time.monotonic()
         self._pose_heard_s = self._status_heard_s = -math.inf
@@ -75,6 +75,7 @@ class FollowerNode(ManagedNode):
             return
         locator_alive = self._pose_heard_s - self._status_heard_s < 3 * self._settings.stale_after_s
         may_move = locator_alive and self._search_state == SearchStatus.RUNNING and not self.finished.is_set()
+        may_move = may_move and self._surroundings.knows_area(self._first_sample)
         self._act(self._follower.step(t_s, (*pose.position[:2], pose.yaw_rad), may_move))
 
     def _on_waypoint(self, message: PoseStamped) -> None:
@@ -86,6 +87,7 @@ class FollowerNode(ManagedNode):
     def _on_search_status(self, message: SearchStatus) -> None:
         self._status_heard_s = time.monotonic()
         before, self._search_state = self._search_state, message.state
+        self._first_sample = message.first_sample
         self._surroundings.set_bounds(bounds_of(message))
         self._follower.expect_source(xyz(message.position)[:2], message.radius95_m)
         if message.state == before:

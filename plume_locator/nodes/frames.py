@@ -1,8 +1,8 @@
 """Feeds a transform tree from TF. It needs only tf2_msgs, and finds nothing where that is missing."""
 
-from collections.abc import Callable
+import math
 from functools import cache, partial
-from typing import Any
+from typing import Any, Protocol
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -18,7 +18,11 @@ _STATIC_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: A localiser sends its link at least once per scan. Odometry drifts little in this time.
 STALE_AFTER_S = 5.0
 
-Lookup = Callable[[str, str, float | None], Transform | None]
+
+class Lookup(Protocol):
+    def __call__(
+        self, target: str, source: str, t_s: float | None, slack_s: float = ...
+    ) -> Transform | None: ...
 
 
 class Frames:
@@ -33,7 +37,9 @@ class Frames:
         if TFMessage:
             node.create_subscription(TFMessage, "/tf_static", partial(self._add, static=True), _STATIC_QOS)
 
-    def lookup(self, target: str, source: str, t_s: float | None = None) -> Transform | None:
+    def lookup(
+        self, target: str, source: str, t_s: float | None = None, slack_s: float = math.inf
+    ) -> Transform | None:
         """The transform that takes points from `source` to `target`, or None if there is no fresh one."""
         fixed = self._tree.lookup(target, source, static_only=True)
         if fixed is None:
@@ -43,7 +49,7 @@ class Frames:
                     TFMessage, "/tf", partial(self._add, static=False), BEST_EFFORT
                 )
             self._cut_stale_links()
-            return self._tree.lookup(target, source, t_s)
+            return self._tree.lookup(target, source, t_s, slack_s=slack_s)
         self._not_static.discard((target, source))
         if self._moving is not None and not self._not_static:
             self._node.destroy_subscription(self._moving)
@@ -69,6 +75,6 @@ class Frames:
 def lookup_on_demand(node: Node) -> Lookup:
     """`Frames.lookup`, for a node that may never need TF. An empty source frame is taken for the target."""
     frames = cache(partial(Frames, node))
-    return lambda target, source, t_s: (
-        IDENTITY if source in ("", target) else frames().lookup(target, source, t_s)
+    return lambda target, source, t_s, slack_s=math.inf: (
+        IDENTITY if source in ("", target) else frames().lookup(target, source, t_s, slack_s)
     )

@@ -25,12 +25,13 @@ ROBOT_NODES = ("gas_sensor", "sampler", "locator", "follower")
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "gas_sensor": (GasSensorSettings,),
     "sampler": (SamplerSettings,),
-    "locator": (LocatorSettings, SearchSettings, LogSettings, MountSettings),
+    "locator": (LocatorSettings, SearchSettings, SourceSettings, LogSettings, MountSettings),
     "follower": (FollowerSettings,),
     "simulator": (SimulatorSettings,),
     "replay": (ReplaySettings,),
     "watcher": (WatcherNodeSettings, WatchSettings, SourceSettings),
 }
+_SIMULATED_OBJECTS = 6  # for a camera to see
 _FOLLOWER_TELLS_LOCATOR = ("robot_radius_m", "use_map")  # unless the locator has a value of its own
 _DRIVER_TOPICS = {
     "bumper_topic": "events/bumper",
@@ -48,6 +49,7 @@ TOPICS = {
     "gas_topic": "gas",
     "anemometer_topic": "anemometer",
     "anemometer_vector_topic": "anemometer_vector",
+    "objects_topic": "cloud_segmenter/objects",
     "tf_topic": "/tf",
     "tf_static_topic": "/tf_static",
     "clock_topic": "/clock",
@@ -137,6 +139,10 @@ def simulation_plan(configured: Parameters) -> Parameters:
         raise InputError("a simulation has its own clock; leave use_sim_time out")
     if configured["locator"].get("robot_names"):
         raise InputError("a simulation names its own robots; leave robot_names out, and set robots")
+    if configured["locator"].get("gas_unit", "auto") != "auto":
+        raise InputError("the simulated MQ-3s are not calibrated; leave gas_unit out")
+    if world.get("camera"):
+        world.setdefault("objects", _SIMULATED_OBJECTS)
     settings = launched_settings(world)
     staged = graph_parameters(settings)
     robot = {node: {**staged[node], **configured[node]} for node in ROBOT_NODES}
@@ -145,4 +151,6 @@ def simulation_plan(configured: Parameters) -> Parameters:
         for name in settings.robot_names
     }
     nodes = team_plan(robot, settings.robot_names, each) if settings.robots > 1 else robot_plan(each[""])
+    if settings.camera:
+        nodes["cloud_segmenter"] = {"stream": True}
     return {"simulator": staged["simulator"], **nodes}

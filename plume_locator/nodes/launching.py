@@ -61,6 +61,9 @@ def common_arguments() -> list[DeclareLaunchArgument]:
         optional_argument("namespace", "For all nodes and topics."),
         optional_argument("autostart", "true: start a search without waiting to be asked."),
         optional_argument("strategy", "How waypoints are chosen: a name, or my_module:MyClass."),
+        optional_argument("find_all", "true: go on after the first leak, until the site is cleared."),
+        optional_argument("gas", "The gas's name or formula, for a rate."),
+        optional_argument("candidates", "A table of named points or boxes that may leak."),
         DeclareLaunchArgument("rviz", default_value="false", description="Show the search in RViz."),
         *(optional_argument(name, f"Your name for {topic}.") for name, topic in TOPICS.items()),
     ]
@@ -71,6 +74,7 @@ def site_arguments() -> list[DeclareLaunchArgument]:
         optional_argument("site", "room, hall, or building for one of several rooms."),
         optional_argument("scene", "In place of site: an .npz building or a preprocessed GADEN scenario."),
         optional_argument("map", "In place of site: a Nav2 map's .yaml file."),
+        optional_argument("leaks", "How many there are, from 1 to 4."),
         optional_argument("give_map", "false: in a building, the robot has only its lidar."),
     ]
 
@@ -113,8 +117,9 @@ def node_options(context: LaunchContext, robot: str = "") -> dict[str, Any]:
 
 
 def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
-    options = node_options(context)
-    parameters.get("locator", {}).update(given(context, "autostart", "strategy"))
+    options, arguments = node_options(context), context.launch_configurations
+    texts = {name: arguments[name] for name in ("gas", "candidates") if arguments.get(name)}  # not YAML
+    parameters.get("locator", {}).update(given(context, "autostart", "strategy", "find_all"), **texts)
     actions = []
     for name, values in parameters.items():
         robot, _, node = name.rpartition("/")
@@ -133,11 +138,15 @@ def start_nodes(context: LaunchContext, parameters: Parameters) -> list[Action]:
 def simulated(context: LaunchContext, shipped_file: str, *argument_names: str) -> Parameters:
     parameters, arguments = configured(context, shipped_file), context.launch_configurations
     paths = {name: arguments[name] for name in ("scene", "map") if arguments[name]}  # not YAML
-    parameters["simulator"].update(given(context, "site", "give_map", *argument_names), **paths)
+    parameters["simulator"].update(given(context, "site", "leaks", "give_map", *argument_names), **paths)
     plan = simulation_plan(parameters)
     if plan["simulator"]["robots"] > 1 and (renamed := [name for name in TOPICS if arguments[name]]):
         raise InputError(f"a simulated team has its own topics; leave {renamed[0]} out")
     arguments["clock_topic"] = arguments["clock_topic"] or "clock"  # each namespace keeps its own time
+    if plan["simulator"]["camera"]:
+        arguments["tf_topic"] = (
+            arguments["tf_topic"] or "tf"
+        )  # where the simulator says how the camera stands
     return plan
 
 

@@ -1,35 +1,44 @@
 """The node that searches: samples in; waypoints, the estimate and a mission log out."""
 
+import math
 import time
 from dataclasses import replace
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from plume_interfaces.msg import SearchHealth, SearchStatus
+from plume_interfaces.msg import Leaks, SearchHealth, SearchStatus
 from std_msgs.msg import Header, UInt8
 
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.conventions import MAX_ROBOTS, corners
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.health import failure_note, summary
+from plume_locator.estimation.settings import SourceSettings
 from plume_locator.mission.observer import Observer
 from plume_locator.mission.progress import Findings
 from plume_locator.mission.settings import LocatorSettings, numbered_robots
 from plume_locator.mission.supervisor import Supervisor
+from plume_locator.mission.suspects import Suspects
 from plume_locator.nodes.convert import LATCHED
 from plume_locator.nodes.displays import Displays
+from plume_locator.nodes.frames import lookup_on_demand
 from plume_locator.nodes.health import Health
+from plume_locator.nodes.object_feed import ObjectFeed
 from plume_locator.nodes.plan_source import PlanSource
 from plume_locator.nodes.robot_link import DriveLink, SampleInput
 from plume_locator.nodes.search_controls import SearchControls
+from plume_locator.nodes.search_messages import leaks_message
 from plume_locator.nodes.status import STATUS_PERIOD_S, StatusFeed, describe, estimate_message, health_message
 from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer
+from plume_locator.placing.geometry import Transform
 from plume_locator.placing.settings import MountSettings
+from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.log.mission_log import MissionHeader
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.lookup import strategy_class
 
 _WAITING_UNREMARKED_S = 2.0  # while the other nodes start
+_TF_SLACK_S = 0.05
 
 
 class LocatorNode(ManagedNode):
@@ -41,6 +50,8 @@ class LocatorNode(ManagedNode):
         self._status = StatusFeed(self.create_publisher(SearchStatus, "status", LATCHED))
         self._estimate = self.create_publisher(PoseWithCovarianceStamped, "estimate", LATCHED)
         self._search_health = self.create_publisher(SearchHealth, "search_health", LATCHED)
+        self._leaks = self.create_publisher(Leaks, "leaks", LATCHED)
+        self._suspects = Suspects(gather_facts(self.declare_settings(SourceSettings)), self._bounds)
         self._displays = Displays(self)
         self._logged: tuple[str, str] = ("", "")
         self._changed_at_s = time.monotonic()
@@ -50,7 +61,15 @@ class LocatorNode(ManagedNode):
         self._links: list[DriveLink] = []
         self._inputs: dict[str, SampleInput] = {}
         self._core = self._create_core(settings)
-        self._plans = PlanSource(self, settings, self._health, self._core.offer_plan)
+        self._lookup = lookup_on_demand(self)
+        self._plans = PlanSource(self, settings, self._health, self._lookup, self._core.offer_plan)
+        self._cameras = [
+            ObjectFeed(
+                self, name, self._health, lambda seen: self._suspects.see(self._core.progress.frame, seen)
+            )
+            for name in settings.robot_names or ("",)
+            if settings.use_objects
+        ]
         self._has_samples = False
         self._listen_to(settings.robot_names or ("",))
         wall_timer(self, STATUS_PERIOD_S, self._beat)
@@ -71,7 +90,7 @@ class LocatorNode(ManagedNode):
             self._heard_samples = self._health.watch(
                 "samples", "start the sampler or a replay", patience_s=15
             )
-            observer = Observer(self._bounds, wake)
+            observer = Observer(self._bounds, wake, self._suspects)
             if self._bounds is None:
                 self.create_subscription(
                     SearchStatus,
@@ -90,7 +109,7 @@ class LocatorNode(ManagedNode):
             strategy=search_settings.strategy,
             team=settings.robot_names,
         )
-        supervisor = Supervisor(settings, search_settings, log_settings, mission, wake)
+        supervisor = Supervisor(settings, search_settings, log_settings, mission, wake, self._suspects)
         self._controls = SearchControls(self, supervisor, self._update)
         names = settings.robot_names or ("",)
         self._links = [DriveLink(self, name, n, supervisor, self._update) for n, name in enumerate(names)]
@@ -114,8 +133,16 @@ class LocatorNode(ManagedNode):
     def _update(self, is_beat: bool = False) -> None:
         if self._has_samples:
             self._plans.update(self._core.progress.frame, self._bounds)
+            for camera in self._cameras:
+                camera.update(self._placing)
         self._core.update()
         self._publish(is_beat)
+
+    def _placing(self, frame: str, t_s: float) -> Transform | None:
+        """A message without a frame has no place, and one without a stamp has the latest."""
+        moment = (t_s, _TF_SLACK_S) if t_s else (None, math.inf)
+        link = self._lookup(self._core.progress.frame, frame, *moment) if frame else None
+        return link and self._plans.frame_offset @ link
 
     def _beat(self) -> None:
         self._update(is_beat=True)
@@ -136,6 +163,7 @@ class LocatorNode(ManagedNode):
         if progress.findings and progress.findings is not self._sent_findings:
             self._sent_findings = progress.findings
             self._estimate.publish(estimate_message(self._header(), progress.findings.estimate))
+            self._leaks.publish(leaks_message(self._header(), progress.findings))
             self._publish_health(progress.findings.estimate)
             self._plans.publish(self._header(), progress.findings.plan)
         if status := self._status.publish(self._header, progress, self._bounds, is_beat):

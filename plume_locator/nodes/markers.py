@@ -9,15 +9,20 @@ from numpy.typing import ArrayLike
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from plume_locator.core.area import Polygon, sides
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
+from plume_locator.core.source import Candidate
 from plume_locator.core.trace import Step
 from plume_locator.nodes.convert import point
 from plume_locator.recording.display import ColourScale, above_background, thinned_tracks
 from plume_locator.recording.report.words import amount
+from plume_locator.recording.result import Result
 
 MOST_READINGS = 600  # each costs Python objects, on the robot's computer
-MOST_WAYPOINTS = 100
+MOST_WAYPOINTS = MOST_BOXES = 100
+_RED = (0.94, 0.33, 0.31)
+_BOX_MARGIN_M = 0.02  # so that a point has a box too
 _GREY, _BLUE, _VIOLET, _WHITE = (0.58, 0.63, 0.73), (0.49, 0.72, 1.0), (0.79, 0.66, 1.0), (1.0, 1.0, 1.0)
 _GREEN, _AMBER = (0.24, 0.9, 0.69), (0.99, 0.72, 0.26)
 
@@ -43,6 +48,25 @@ def search_markers(
     )
 
 
+def site_markers(header: Header, result: Result) -> list[Marker]:
+    """The area and the candidates."""
+
+    def boxes(candidates: Sequence[Candidate]) -> list[Iterable[float]]:
+        boxes_m = [result.drawn_box_m(each) + np.array([[-1], [1]]) * _BOX_MARGIN_M for each in candidates]
+        return [end for box_m in boxes_m for end in _edges(box_m)]
+
+    def outlines(polygons: Iterable[Polygon]) -> list[Iterable[float]]:
+        floor_m = result.site.bounds[0, 2]
+        return [(*end, floor_m) for polygon in polygons for side in sides(polygon) for end in side]
+
+    return [
+        _listed(header, "area", Marker.LINE_LIST, 0.04, _WHITE, outlines([result.area.polygon])),
+        _listed(header, "keep out", Marker.LINE_LIST, 0.04, _RED, outlines(result.area.keep_out)),
+        _listed(header, "candidates", Marker.LINE_LIST, 0.01, _GREY, boxes(result.candidates[-MOST_BOXES:])),
+        _listed(header, "likeliest", Marker.LINE_LIST, 0.04, _AMBER, boxes(result.likeliest)),
+    ]
+
+
 def with_removals(markers: MarkerArray, before: MarkerArray) -> MarkerArray:
     """RViz keeps a marker until it is deleted, also that of a source that is no longer believed in."""
     kept = {(marker.ns, marker.id) for marker in markers.markers}
@@ -54,8 +78,14 @@ def with_removals(markers: MarkerArray, before: MarkerArray) -> MarkerArray:
     return MarkerArray(markers=[*markers.markers, *removals])
 
 
-def truth_marker(header: Header, source_m: ArrayLike) -> MarkerArray:
-    return MarkerArray(markers=[_placed(header, "true source", Marker.CUBE, 0.12, _WHITE, source_m)])
+def truth_marker(header: Header, leaks_m: ArrayLike) -> MarkerArray:
+    markers = [
+        _placed(header, "true source", Marker.CUBE, 0.12, _WHITE, at_m)
+        for at_m in np.reshape(leaks_m, (-1, 3))
+    ]
+    for number, marker in enumerate(markers):
+        marker.id = number
+    return MarkerArray(markers=markers)
 
 
 def _colour(red: float, green: float, blue: float, alpha: float = 1.0) -> ColorRGBA:
@@ -106,10 +136,11 @@ def _estimate(header: Header, estimate: Estimate) -> list[Marker]:
     for number, source in enumerate(estimate.sources):
         diameter_m = max(2 * float(source.radius95), 0.01)
         rate = "" if source.rate_g_h is None else f"\n{amount(source.rate_g_h)}g/h"
+        name = f"\n{source.likeliest.replace(' ', '_')}" if source.likeliest else ""
         for marker in (
             _placed(header, "estimate", Marker.SPHERE, 0.1, colour, source.position),
             _placed(header, "uncertainty", Marker.SPHERE, diameter_m, (*colour, 0.15), source.position),
-            _label(header, source.position, f"{estimate.status}\n{source.radius95:.2f}m{rate}"),
+            _label(header, source.position, f"{estimate.status}\n{source.radius95:.2f}m{rate}{name}"),
         ):
             marker.id = number
             markers.append(marker)

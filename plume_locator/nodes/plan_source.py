@@ -14,11 +14,11 @@ from plume_locator.core.mapping import merged, with_loose_things
 from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.nodes.convert import LATCHED, occupancy_grid
-from plume_locator.nodes.frames import lookup_on_demand
+from plume_locator.nodes.frames import Lookup
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
 from plume_locator.nodes.wiring import under
-from plume_locator.placing.geometry import IDENTITY
+from plume_locator.placing.geometry import IDENTITY, Transform
 from plume_locator.placing.maps import Grid
 
 
@@ -28,16 +28,25 @@ class PlanSource:
     """
 
     def __init__(
-        self, node: Node, settings: LocatorSettings, health: Health, offer: Callable[[PlanOffer], None]
+        self,
+        node: Node,
+        settings: LocatorSettings,
+        health: Health,
+        lookup: Lookup,
+        offer: Callable[[PlanOffer], None],
     ) -> None:
         self._health, self._offer = health, offer
-        self._map = MapFeed(node, lookup_on_demand(node), settings.use_map)
+        self._map = MapFeed(node, lookup, settings.use_map)
         self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
         self._published: FloorPlan | None = None
         self._seen: dict[str, FloorPlan] = {}  # by topic
         lidars = [under(name, "seen_map") for name in settings.robot_names or [""]]
         for topic in ["recorded_plan"] if settings.passive else lidars:
             node.create_subscription(OccupancyGrid, topic, partial(self._on_fallback, topic), LATCHED)
+
+    @property
+    def frame_offset(self) -> Transform:
+        return self._map.frame_offset
 
     def update(self, frame: str, bounds: Bounds | None) -> None:
         if self._map.update(frame, bounds):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from geometry_msgs.msg import PoseArray, PoseStamped, Vector3Stamped
-from plume_interfaces.msg import DriveStatus, Samples, SearchHealth, SearchStatus
+from plume_interfaces.msg import Area, DriveStatus, Samples, SearchHealth, SearchStatus
 from rclpy.node import Node
 from std_msgs.msg import Header
 
@@ -15,8 +15,9 @@ from plume_locator.mission.observer import Observer
 from plume_locator.mission.progress import Waypoint
 from plume_locator.mission.robot_state import DriveReport
 from plume_locator.mission.supervisor import Supervisor
-from plume_locator.nodes.convert import LATCHED, pose_message, pose_stamped
+from plume_locator.nodes.convert import LATCHED, header_at, pose_message, pose_stamped
 from plume_locator.nodes.health import Health
+from plume_locator.nodes.search_messages import area_message
 from plume_locator.nodes.status import StatusFeed, health_message
 from plume_locator.nodes.wiring import under
 from plume_locator.placing.geometry import Transform, seconds
@@ -72,6 +73,8 @@ class DriveLink:
     ) -> None:
         self._number, self._supervisor, self._tell = number, supervisor, on_report
         self._waypoint = node.create_publisher(PoseStamped, under(name, "waypoint"), LATCHED)
+        self._area = node.create_publisher(Area, under(name, "goal_area"), LATCHED)
+        self._sent_area: tuple = ()
         self._teammates = node.create_publisher(PoseArray, under(name, "teammates"), LATCHED)
         self._status = self._health = None
         if name:
@@ -84,6 +87,11 @@ class DriveLink:
     def publish(self, header: Callable[[], Header], bounds: Bounds | None, is_beat: bool) -> None:
         """Whatever has changed."""
         progress = self._supervisor.progress_of(self._number)
+        if (area := (progress.first_sample_s, progress.frame, progress.area)) != self._sent_area:
+            self._sent_area = area
+            self._area.publish(
+                area_message(header_at(progress.first_sample_s, progress.frame), progress.area)
+            )
         places_m = [place_m for n, place_m in self._supervisor.places_m().items() if n != self._number]
         moves_m = map(math.dist, places_m, self._sent_places_m)
         if len(places_m) != len(self._sent_places_m) or max(moves_m, default=0.0) > _TEAMMATE_MOVED_M:

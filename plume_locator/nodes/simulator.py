@@ -5,23 +5,26 @@ import time
 from functools import partial
 
 from nav_msgs.msg import OccupancyGrid, Odometry
-from plume_interfaces.msg import DriveStatus, Samples, SearchStatus
+from plume_interfaces.msg import DriveStatus, Leaks, Samples, SearchStatus
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
+from plume_locator.core.conventions import Point
 from plume_locator.motion.steering import Pose
 from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, occupancy_grid, stamp
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.markers import truth_marker
 from plume_locator.nodes.simulated_board import GivenMap, SimulatedBoard
+from plume_locator.nodes.simulated_camera import SimulatedCamera
 from plume_locator.nodes.simulated_kobuki import FRAME, SITE_FRAME, SimulatedKobuki
 from plume_locator.nodes.true_map import true_plan
 from plume_locator.nodes.wiring import under, wall_timer
 from plume_locator.placing.geometry import from_pose, seconds
 from plume_locator.recording.messages import xyz
+from plume_locator.sim.camera import DepthCamera
 from plume_locator.sim.furniture import SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.pacing import Pacer
@@ -43,6 +46,7 @@ class SimulatorNode(ManagedNode):
         self._boards = [SimulatedBoard(self, name, settings) for name in self._names]
         self._t_s = START_S
         self._search_state = ""
+        self._further_m: list[Point] = []  # the sources that the locator has found, but for the first
         self._robot_states = dict.fromkeys(self._names, "")
         self._step_s = 1 / settings.odometry_hz
         reading_s = 1 / settings.gas_hz
@@ -56,9 +60,10 @@ class SimulatorNode(ManagedNode):
         )
 
         self._truth = self.create_publisher(MarkerArray, "truth_marker", LATCHED)
-        self._truth.publish(truth_marker(Header(frame_id=FRAME), self._scenario.source_m))
+        self._truth.publish(truth_marker(Header(frame_id=FRAME), self._scenario.leaks_m))
         self._maps = {name: GivenMap(self, name, self._scenario.given_plan) for name in {"", *self._names}}
         self.create_subscription(SearchStatus, "status", self._on_search_status, LATCHED)
+        self.create_subscription(Leaks, "leaks", self._on_leaks, LATCHED)
         if settings.gazebo:
             self._heard_truth = Health(self).watch(
                 "ground_truth", "start Gazebo and its bridge", patience_s=30
@@ -90,8 +95,12 @@ class SimulatorNode(ManagedNode):
                 )
             on_status = partial(self._on_robot_status, name, offset_s)
             self.create_subscription(SearchStatus, under(name, "status"), on_status, LATCHED)
+        room = self._kobukis[0].robot.room
+        self._camera = (
+            SimulatedCamera(self, DepthCamera(room, self._scenario)) if self._settings.camera else None
+        )
         self._true_map = self.create_publisher(OccupancyGrid, "true_map", LATCHED)
-        plan = true_plan(self._kobukis[0].robot.room, self._scenario)
+        plan = true_plan(room, self._scenario)
         frame = FRAME if self._settings.robots > 1 else SITE_FRAME  # a team's odometry does not drift
         self._true_map.publish(occupancy_grid(Header(frame_id=frame), plan))
         wall_timer(self, self._step_s / self._settings.real_time_factor, self._step)
@@ -103,6 +112,8 @@ class SimulatorNode(ManagedNode):
                 publisher.publish(Clock(clock=stamp(self._t_s + offset_s)))
             for kobuki, payload in zip(self._kobukis, self._world.payloads, strict=True):
                 kobuki.step(self._t_s + payload.clock_offset_s, self._step_s)
+            if self._camera:
+                self._camera.step(self._t_s, self._kobukis[0].robot.pose)
             self._sense(self._step_s, [(each.robot.pose, each.robot.linear_m_s) for each in self._kobukis])
 
     def _on_ground_truth(self, message: Odometry) -> None:
@@ -135,13 +146,16 @@ class SimulatorNode(ManagedNode):
         if status.state != SearchStatus.RUNNING:
             self._pacer.reached(under(name, "sampler"), reached_s, time.monotonic())
 
+    def _on_leaks(self, message: Leaks) -> None:
+        self._further_m = [xyz(leak.position) for leak in message.leaks[1:]]
+
     def _on_search_status(self, status: SearchStatus) -> None:
         self._pacer.searching, self._pacer.planning = status.state == SearchStatus.RUNNING, status.planning
         ended = status.state == SearchStatus.FINISHED != self._search_state
         self._search_state = status.state
-        if ended and math.isfinite(status.radius95_m) and self._scenario.release_ppm_m3_s:
-            x, y, z = source_m = self._scenario.source_m
-            error_m = math.dist(source_m, xyz(status.position))
+        has_answer = ended and math.isfinite(status.radius95_m) and self._scenario.release_ppm_m3_s
+        for x, y, z in self._scenario.leaks_m if has_answer else ():
+            error_m = min(math.dist((x, y, z), at_m) for at_m in (xyz(status.position), *self._further_m))
             self.get_logger().info(
                 f"the true source is at ({x:.2f}, {y:.2f}, {z:.2f}) m, {error_m:.2f} m from that"
             )

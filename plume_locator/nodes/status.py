@@ -11,8 +11,10 @@ from std_msgs.msg import Header
 
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.source import percent
 from plume_locator.mission.progress import Progress
 from plume_locator.nodes.convert import point, stamp
+from plume_locator.recording.report.words import place, rate
 
 STATUS_PERIOD_S = 0.5
 
@@ -86,6 +88,12 @@ def describe(status: SearchStatus, estimate: Estimate | None) -> str:
     answer = (
         "uncertain: a leak is not ruled out" if is_open and status.radius95_m < math.inf else _answer(status)
     )
+    for number, source in enumerate(estimate.sources if estimate else ()):
+        answer += f"; another at {place(source.position)}, within {source.radius95:.2f} m" * bool(number)
+        answer += f", likeliest at {source.likeliest}" * bool(source.likeliest)
+        answer += f", {rate(source)}" * (source.rate_g_h is not None)
+    if estimate and estimate.cleared_share is not None:
+        answer += f"; {percent(estimate.cleared_share)} cleared"
     return answer + "".join(f" [{note}]" for note in (estimate.notes if estimate else ()))
 
 

@@ -1,16 +1,19 @@
-"""Brings the scan, the map and its teammates to the follower, and says when one of them is of no use."""
+"""Brings the scan, the map, keep-out areas and teammates to the follower, and says when one is of no use."""
 
 import math
 import time
 from contextlib import suppress
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseArray
 from nav_msgs.msg import Odometry
+from plume_interfaces.msg import Area
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 
 from plume_common.errors import InputError
+from plume_locator.core.area import WHOLE_SITE
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
@@ -20,6 +23,7 @@ from plume_locator.nodes.frames import lookup_on_demand
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
 from plume_locator.nodes.scan_mapper import ScanMapper
+from plume_locator.nodes.search_messages import checked_area
 from plume_locator.nodes.wiring import NEWEST, hear_once
 from plume_locator.placing.geometry import Track, Transform, seconds
 from plume_locator.placing.maps import floor_axes
@@ -55,6 +59,9 @@ class Surroundings:
             if any(settings.scan_mount):
                 self._expected.add("scan")
         node.create_subscription(PoseArray, "teammates", self._on_teammates, LATCHED)
+        self._area, self._area_fault = WHOLE_SITE, ""
+        self._area_stamp: Time | None = None
+        self._area_topic = node.create_subscription(Area, "goal_area", self._on_area, LATCHED).topic_name
         if not self.base_frame:
             hear_once(node, Odometry, "odom", self._learn_base_frame)
 
@@ -68,7 +75,13 @@ class Surroundings:
             fault = _SILENT_SCAN if self._scan_heard_s < fresh_since_s else self._scan_fault
         for name, topic in self._topics.items():
             fault = fault.replace(f"{{{name}}}", topic)
-        return fault
+        return self._area_fault or fault
+
+    def knows_area(self, first_sample: Time) -> bool:
+        """Of the search that began then. Its waypoints may come sooner than its keep-out areas."""
+        if self._area_stamp is None:
+            return not self._node.count_publishers(self._area_topic)
+        return bool(self._area_stamp == first_sample)
 
     def set_bounds(self, bounds: Bounds | None) -> None:
         if bounds != self._bounds:
@@ -86,12 +99,22 @@ class Surroundings:
     def _take_site(self) -> Site | None:
         site = None
         with suppress(InputError):  # no box, so nowhere to go
-            site = Site(self._bounds or (), self.map.plan)
+            site = Site(self._bounds or (), self.map.plan, area=self._area)
         self._follower.obstacles.set_site(site)
         return site
 
     def _learn_base_frame(self, message: Odometry) -> None:
         self.base_frame = message.child_frame_id
+
+    def _on_area(self, message: Area) -> None:
+        try:
+            before, self._area = self._area, checked_area(message.polygon, message.keep_out)
+        except InputError as error:
+            self._area_fault = f"cannot use {self._area_topic}: {error}"
+            return
+        self._area_stamp, self._area_fault = message.header.stamp, ""
+        if self._area != before:
+            self._take_site()
 
     def _on_teammates(self, message: PoseArray) -> None:
         places_m = [(pose.position.x, pose.position.y) for pose in message.poses]

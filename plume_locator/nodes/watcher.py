@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Vector3Stamped
-from plume_interfaces.msg import Alarm, Gas, Leak, LeakEvent, Samples
+from plume_interfaces.msg import Alarm, Gas, LeakEvent, Samples
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -23,8 +23,9 @@ from plume_locator.estimation.events import UNPLACED_LEAK, Event
 from plume_locator.estimation.settings import SourceSettings, WatcherNodeSettings, WatchSettings
 from plume_locator.estimation.slots import SLOT_S
 from plume_locator.estimation.watcher import Watcher
-from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, point, stamp
+from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, stamp
 from plume_locator.nodes.health import ERROR, Health
+from plume_locator.nodes.search_messages import leak_message
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.messages import xyz
@@ -179,17 +180,6 @@ class WatcherNode(ManagedNode):
 
 def _event_message(header: Header, event: Event, source: Source | None) -> LeakEvent:
     source = source or Source((0, 0, 0), math.inf, no_rate="the readings do not place the source")
-    low_g_h, high_g_h = source.rate95_g_h or (math.nan, math.nan)
-    leak = Leak(
-        position=point(source.position),
-        radius95_m=float(source.radius95),
-        rate_g_h=math.nan if source.rate_g_h is None else source.rate_g_h,
-        rate_low_g_h=low_g_h,
-        rate_high_g_h=high_g_h,
-        no_rate=source.no_rate,
-        candidates=list(source.candidates),
-        probabilities=list(source.candidates.values()),
-    )
     return LeakEvent(
         header=header,
         number=event.number,
@@ -198,7 +188,7 @@ def _event_message(header: Header, event: Event, source: Source | None) -> LeakE
         last_gas=stamp(event.last_gas_s),
         sensors=event.sensors,
         status=event.status,
-        leak=leak,
+        leak=leak_message(source),
     )
 
 

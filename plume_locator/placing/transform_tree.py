@@ -33,25 +33,34 @@ class TransformTree:
             self.add(link.header.frame_id, link.child_frame_id, t_s, from_transform(link.transform))
 
     def lookup(
-        self, target: str, source: str, t_s: float | None = None, *, static_only: bool = False
+        self,
+        target: str,
+        source: str,
+        t_s: float | None = None,
+        *,
+        static_only: bool = False,
+        slack_s: float = math.inf,
     ) -> Transform | None:
         """The transform that takes points from `source` to `target`, or None if they are not connected.
 
         A moving link is interpolated at `t_s`, or taken at the nearest time known; by default, the latest.
+        One that is known only further than `slack_s` from `t_s` does not count.
         """
         when_s = math.inf if t_s is None else t_s
-        from_target = self._ancestors(target.lstrip("/"), when_s, static_only)
-        for frame, from_source in self._ancestors(source.lstrip("/"), when_s, static_only).items():
+        from_target = self._ancestors(target.lstrip("/"), when_s, static_only, slack_s)
+        for frame, from_source in self._ancestors(source.lstrip("/"), when_s, static_only, slack_s).items():
             if frame in from_target:
                 return from_target[frame].inverse() @ from_source
         return None
 
-    def _ancestors(self, frame: str, t_s: float, static_only: bool) -> dict[str, Transform]:
+    def _ancestors(self, frame: str, t_s: float, static_only: bool, slack_s: float) -> dict[str, Transform]:
         """Where the frame lies in itself and in each frame above it, nearest first."""
         found = {frame: IDENTITY}
         while frame in self._links:
             parent, link = self._links[frame]
             if parent in found or (static_only and isinstance(link, Track)):
+                break
+            if isinstance(link, Track) and not link.times_s[0] - slack_s <= t_s <= link.times_s[-1] + slack_s:
                 break
             found[parent] = (link.at(t_s) if isinstance(link, Track) else link) @ found[frame]
             frame = parent

@@ -10,10 +10,9 @@ def gather_facts(settings: SourceSettings, recording: Recording | None = None) -
     unit = recording.gas_unit if recording else "relative"
     if settings.gas_unit != "auto" and unit != "raw":
         unit = settings.gas_unit
+    gas = settings.gas or (recording.gas if recording else "")
     if not settings.candidates:
-        return Facts(settings.gas, unit)
+        return Facts(gas, unit, recording.candidates if recording else ())
     from plume_locator.recording.candidates import load_candidates  # pandas is slow to load
 
-    return Facts(
-        settings.gas, unit, load_candidates(settings.candidates, recording.origin if recording else None)
-    )
+    return Facts(gas, unit, load_candidates(settings.candidates, recording.origin if recording else None))

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
+from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.recording.geography import Origin
@@ -27,6 +29,10 @@ class Recording:
     plan: FloorPlan | None = None  # the last that the live search had, in the readings' frame
     #: ppm or ppb; raw: no concentration; relative: perhaps an uncalibrated one; empty: not stated.
     gas_unit: str = "relative"
+    # What the live search was told.
+    gas: str = ""
+    candidates: Sequence[Candidate] = ()
+    area: Area = WHOLE_SITE
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import CHANNELS_PER_ROBOT, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import FloorPlan
@@ -52,13 +53,30 @@ class Result:
     steps: Sequence[Step] = ()
     bounds: ArrayLike | None = None
     plan: FloorPlan | None = None
-    truth_m: ArrayLike | None = None  # the true source, where a simulation knows it
+    truth_m: ArrayLike | None = None  # the true source or sources, where a simulation knows them
     title: str = ""
     notes: Sequence[str] = ()  # about the input
     sensor_names: Sequence[str] = ()
     gas_unit: str = "relative"  # as `Recording.gas_unit`
     candidates: Sequence[Candidate] = ()
     origin: Origin | None = None
+    area: Area = WHOLE_SITE
+
+    @property
+    def truths_m(self) -> NDArray[np.float64]:
+        """(n, 3)"""
+        return np.reshape(np.asarray([] if self.truth_m is None else self.truth_m, dtype=float), (-1, 3))
+
+    @property
+    def likeliest(self) -> list[Candidate]:
+        """Those that some source is most likely at."""
+        names = {source.likeliest for source in self.sources.values()}
+        return [candidate for candidate in self.candidates if candidate.name in names]
+
+    def drawn_box_m(self, candidate: Candidate) -> NDArray[np.float64]:
+        """Its two corners. One of any height is as high as the site."""
+        box_m = np.array(candidate[1:])
+        return np.where(np.isfinite(box_m), box_m, self.site.bounds)
 
     @property
     def unit_name(self) -> str:
@@ -91,7 +109,9 @@ class Result:
         elif self.bounds is None:
             points_m = bounds_around(points_m)
         low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
-        return Site([low_m, np.maximum(high_m, low_m + np.max(high_m - low_m) / 50)], self.plan)
+        return Site(
+            [low_m, np.maximum(high_m, low_m + np.max(high_m - low_m) / 50)], self.plan, area=self.area
+        )
 
     @cached_property
     def excess(self) -> Readings:

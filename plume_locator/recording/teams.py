@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from plume_common.errors import InputError
+from plume_locator.core.area import WHOLE_SITE
 from plume_locator.core.conventions import CHANNELS_PER_ROBOT, MAX_ROBOTS
 from plume_locator.core.estimate import as_point
 from plume_locator.core.mapping import merged
@@ -42,6 +43,7 @@ def as_team(named: Sequence[tuple[str, Recording]]) -> Recording:
         notes.append(f"took the positions in {' and '.join(frames)} to have one origin; check that they do")
     corners_m = np.array([part.bounds for part in parts if part.bounds]).reshape(-1, 3)
     plans, units = [part.plan for part in parts if part.plan], {part.gas_unit for part in parts}
+    gases, areas = {part.gas for part in parts} - {""}, {part.area for part in parts}
     return Recording(
         joined(by_robot, shifts_s),
         (as_point(corners_m.min(axis=0)), as_point(corners_m.max(axis=0))) if len(corners_m) else None,
@@ -53,6 +55,10 @@ def as_team(named: Sequence[tuple[str, Recording]]) -> Recording:
         unsigned_gas=parts[0].unsigned_gas if all(part.unsigned_gas for part in parts) else "",
         plan=merged(plans) if plans else None,
         gas_unit=units.pop() if len(units) == 1 else "relative",
+        gas=gases.pop() if len(gases) == 1 else "",
+        # Each robot numbers the objects that it sees, so the names of two would clash.
+        candidates=max((part.candidates for part in parts), key=len),
+        area=areas.pop() if len(areas) == 1 else WHOLE_SITE,
     )
 
 

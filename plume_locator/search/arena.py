@@ -1,5 +1,6 @@
 """Where the platform may go."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 
@@ -14,38 +15,68 @@ WALL_GAP_M = 0.3
 FLOOR_GAP_M = 0.15  # for a flyer, also from the ceiling
 MAX_GAP_SHARES = (0.1, 0.1, 0.06)  # of each side, in a small space
 MAX_AVOIDED = 256
+EDGE_GAP_M = 0.2  # waypoints lie this far inside the area, so that a robot that has arrived is in it
+STOPPING_GAP_M = 0.115  # round the body. A little wider than the follower's, so that it agrees with the plan
+_STEP_M = 0.04
 
 
 class Arena:
-    def __init__(self, site: Site, sensor_heights: Sequence[float] | None) -> None:
+    def __init__(self, site: Site, sensor_heights: Sequence[float] | None, radius_m: float = 0.18) -> None:
+        self._radius_m = radius_m
         self.site, self.bounds = site, site.bounds
         self.sensor_heights_m = None if sensor_heights is None else _checked_heights(sensor_heights)
         self.flying = sensor_heights is None
         size_m = self.bounds[1] - self.bounds[0]
         gap_m = np.minimum([WALL_GAP_M, WALL_GAP_M, FLOOR_GAP_M * self.flying], size_m * MAX_GAP_SHARES)
-        #: The box that waypoints stay in.
-        self.low_m, self.high_m = self.bounds[0] + gap_m, self.bounds[1] - gap_m
+        self._inner_m = self.bounds + np.array([gap_m, -gap_m])
+        #: The box that waypoints stay in, once the robot has reached the area.
+        self.low_m, self.high_m = self._inner_m.copy()
+        if polygon := site.area.polygon:
+            extent_m = np.sort(polygon, axis=0)[[0, -1]] + [[EDGE_GAP_M], [-EDGE_GAP_M]]
+            self.low_m[:2], self.high_m[:2] = extent_m.clip(*self._inner_m[:, :2])
         self.teammates = Teammates()
         self._avoided: deque[tuple[float, ...]] = deque(maxlen=MAX_AVOIDED)
+        if site.area:
+            self._check_room()
 
     def avoid(self, point_m: ArrayLike, radius_m: float) -> None:
         self._avoided.append((*np.asarray(point_m, dtype=float), radius_m))
 
     def allows(self, points_m: NDArray) -> NDArray[np.bool_]:
-        """For each of (n, 3) points, whether it is clear of walls and of the places to avoid."""
+        """For each of (n, 3) points, whether it is in the area, clear of walls and places to avoid."""
         avoided = np.array(self._avoided).reshape(-1, 4)
         axes = 3 if self.flying else 2
         distances_m = np.linalg.norm(points_m[:, None, :axes] - avoided[:, :axes], axis=2)
-        clear = np.all(distances_m > avoided[:, 3], axis=1)
+        clear = np.all(distances_m > avoided[:, 3], axis=1) & self.suits_area(points_m)
         if self.site.plan is None:
             return clear
         return clear & (self.site.floor.clearance_m.flat[self.site.floor.nearest(points_m)] >= WALL_GAP_M)
 
+    def suits_area(self, points_m: NDArray) -> NDArray[np.bool_]:
+        """Whether each point is well inside the area, and the robot's body there clear of keep-out areas."""
+        area, berth_m = self.site.area, self._radius_m + STOPPING_GAP_M
+        return (area.depth_m(points_m) >= EDGE_GAP_M) & (area.keep_out_gap_m(points_m) >= berth_m)
+
+    def is_direct(self, robot_m: NDArray, target_m: NDArray) -> bool:
+        """Whether the straight leg stays in the area and out of the keep-out areas."""
+        if not self.site.area:
+            return True
+        is_inside = self.site.area.contains(_line_m(robot_m, target_m)).all()
+        return bool(is_inside) and self.short_of_keep_out(robot_m, target_m) is target_m
+
+    def short_of_keep_out(self, robot_m: NDArray, target_m: NDArray) -> NDArray[np.float64]:
+        """As much of a straight leg as keeps out: `target_m` itself if all of it does."""
+        if not self.site.area.keep_out:
+            return target_m
+        line_m = _line_m(robot_m, target_m)
+        gaps_m = self.site.area.keep_out_gap_m(line_m)
+        clear = gaps_m >= min(self._radius_m + STOPPING_GAP_M / 4, gaps_m[0]) - 1e-9
+        return target_m if clear.all() else line_m[np.argmin(clear) - 1]
+
     def allows_lattice(self, xs_m: NDArray, ys_m: NDArray) -> NDArray[np.bool_]:
-        """For each [x, y], whether it is in the box and, at any height, clear of the places to avoid."""
-        allowed = np.outer(
-            *((self.low_m[a] <= at_m) & (at_m <= self.high_m[a]) for a, at_m in enumerate((xs_m, ys_m)))
-        )
+        """For each [x, y], whether it is well in bounds and, at any height, clear of the places to avoid."""
+        low_m, high_m = self._inner_m
+        allowed = np.outer(*((low_m[a] <= at_m) & (at_m <= high_m[a]) for a, at_m in enumerate((xs_m, ys_m))))
         for x_m, y_m, _, radius_m in self._avoided:
             near = np.flatnonzero(np.abs(xs_m - x_m) <= radius_m)
             allowed[near] &= (xs_m[near, None] - x_m) ** 2 + (ys_m - y_m) ** 2 > radius_m**2
@@ -57,6 +88,20 @@ class Arena:
         if not self.flying:
             points_m[..., 2] = robot_m[2]
         return points_m
+
+    def _check_room(self) -> None:
+        site, lattice_m = self.site, self.site.floor.lattice_m()
+        in_bounds = self.allows_lattice(lattice_m[:, 0, 0], lattice_m[0, :, 1])
+        if not (in_bounds & (site.area_depth_m >= 0)).any():
+            raise InputError("the area has no floor within the bounds; give it in metres, in their frame")
+        if not (in_bounds & (site.area_depth_m >= EDGE_GAP_M)).any():
+            raise InputError(f"the area is too narrow to search; make it over {2 * EDGE_GAP_M:g} m wide")
+        if not (in_bounds & self.suits_area(lattice_m)).any():
+            raise InputError("the keep-out areas leave the robot no room in the area")
+
+
+def _line_m(from_m: NDArray, to_m: NDArray) -> NDArray[np.float64]:
+    return np.linspace(from_m, to_m, 2 + int(math.dist(from_m, to_m) / _STEP_M))
 
 
 def _checked_heights(sensor_heights: Sequence[float]) -> NDArray[np.float64]:

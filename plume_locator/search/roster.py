@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.history import History
 from plume_locator.search.settings import SearchSettings
 
@@ -34,6 +35,7 @@ class Member:
 class Roster:
     history: History = field(default_factory=History)
     settings: SearchSettings = field(default_factory=SearchSettings)
+    area: Area = WHOLE_SITE
     members: dict[int, Member] = field(default_factory=dict)
     shared: dict[type, Any] = field(default_factory=dict)
     judged_s: float = -math.inf  # when a robot last asked whether to stop

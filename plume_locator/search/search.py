@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -11,13 +11,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
+from plume_locator.core.area import Area
 from plume_locator.core.conventions import MAX_ROBOTS, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
+from plume_locator.core.source import Candidate
 from plume_locator.core.trace import Step
+from plume_locator.estimation.candidates import checked_candidates
+from plume_locator.estimation.settings import SourceSettings
+from plume_locator.estimation.sources import GAS_UNITS, Facts
 from plume_locator.search.arena import Arena
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.base import Strategy
@@ -33,10 +38,12 @@ TURNING_S = 5.0
 
 
 class Search:
-    """A search for one gas source, by one robot or several. Not thread-safe.
+    """A search for gas leaks, by one robot or several. Not thread-safe.
 
     `bounds` are two opposite corners, in m. `sensor_heights` is None for a platform that reaches any height.
-    `strategy` is a name, `module:Class` or a `Strategy` subclass. Further keywords are `SearchSettings`'.
+    `strategy` is a name, `module:Class` or a `Strategy` subclass. `area` and each of `keep_out` are the
+    (x, y) corners of a polygon. A rate needs `gas`, and a `gas_unit` of ppm or ppb, which vouches that the
+    sensors are calibrated. Further keywords are `SearchSettings`'.
     """
 
     def __init__(
@@ -45,6 +52,12 @@ class Search:
         sensor_heights: Sequence[float] | None = (0.3, 0.9),
         strategy: str | type[Strategy] = SearchSettings.strategy,
         seed: int = 0,
+        *,
+        area: ArrayLike | None = None,
+        keep_out: Iterable[ArrayLike] = (),
+        gas: str = "",
+        gas_unit: str = "relative",
+        candidates: Iterable[Sequence] = (),
         **settings: Any,
     ) -> None:
         if not (isinstance(strategy, type) and issubclass(strategy, Strategy)):
@@ -52,13 +65,19 @@ class Search:
         if unknown := set(settings) - set(SearchSettings.__dataclass_fields__):
             raise InputError(f"Search has no setting {min(unknown)}; docs/parameters.md lists them")
         self.settings = SearchSettings(seed=seed, **settings)
-        self.arena = Arena(Site(bounds), sensor_heights)
+        self.arena = Arena(
+            Site(bounds, area=Area.checked(area, keep_out)), sensor_heights, self.settings.robot_radius_m
+        )
+        if gas_unit not in GAS_UNITS:
+            raise InputError(f"gas_unit is {gas_unit!r}; for calibrated sensors, set it to ppm or ppb")
+        facts = Facts(SourceSettings(gas).gas, gas_unit, checked_candidates(candidates))
         #: The latest planning steps.
         self.steps: deque[Step] = deque(maxlen=MAX_STEPS_KEPT)
         self._history = History()
         chosen = strategy if isinstance(strategy, type) else strategy_class(strategy)
         self._team = Team(self.arena, self._history, self.settings, chosen)
         self._strategy = self._last_planner = self._team.lead
+        self._strategy.estimator.facts = facts
         self._result: Estimate | None = None
 
     @property
@@ -83,7 +102,7 @@ class Search:
 
     @property
     def site(self) -> Site:
-        """The bounds, and the floor plan if there is one."""
+        """The bounds, the area, and the floor plan if there is one."""
         return self.arena.site
 
     @property
@@ -94,6 +113,20 @@ class Search:
     @localised.setter
     def localised(self, localised: bool) -> None:
         self._strategy.estimator.localised = localised
+
+    @property
+    def facts(self) -> Facts:
+        """The gas, its unit and the candidates."""
+        return self._strategy.estimator.facts
+
+    @property
+    def candidates(self) -> Sequence[Candidate]:
+        """Set them to names, each with a point or two corners, at any time until the search is over."""
+        return self.facts.candidates
+
+    @candidates.setter
+    def candidates(self, candidates: Iterable[Sequence]) -> None:
+        self._strategy.estimator.facts = self.facts._replace(candidates=checked_candidates(candidates))
 
     def readings(self) -> Readings:
         return self._history.readings()
@@ -137,7 +170,7 @@ class Search:
         `cells[row, column]` has rows along y: 0 is free, 100 occupied, -1 unknown.
         `origin` is the low corner. `localised` is False for a plan that was drawn from drifting odometry.
         """
-        site = Site(self.arena.bounds, FloorPlan.checked(cells, resolution_m, origin))
+        site = Site(self.arena.bounds, FloorPlan.checked(cells, resolution_m, origin), area=self.site.area)
         self._team.set_site(site)
         self.localised = localised
 

@@ -37,11 +37,14 @@ class Stopping:
 
     def sought(self, posterior: Posterior, elapsed_s: float) -> list[Posterior]:
         """The leaks that are not yet known well enough, or not yet ruled out."""
-        leaks = [posterior, *posterior.others] if self._find_all else [posterior]
+        # Gas from outside the area does not say that there is no leak in it.
+        find_all = self._find_all or (posterior.gas_seen and posterior.area_share <= CLEARED_CHANCE)
+        leaks = [posterior, *posterior.others] if find_all else [posterior]
+        leaks = [leak for leak in leaks if leak.area_share > CLEARED_CHANCE or not leak.gas_seen]
         sought = [leak for leak in leaks if not self._is_precise(leak, elapsed_s)]
-        if self._find_all and (posterior.another or not sought):
+        if find_all and (posterior.another or not sought):
             hidden = hidden_leak(posterior)
-            sought += [hidden] if hidden.chance > CLEARED_CHANCE else []
+            sought += [hidden] if hidden.chance * hidden.area_share > CLEARED_CHANCE else []
         return sought
 
     def _is_precise(self, leak: Posterior, elapsed_s: float) -> bool:

@@ -25,7 +25,7 @@ class Team:
     def __init__(
         self, arena: Arena, history: History, settings: SearchSettings, kind: type[Strategy]
     ) -> None:
-        self.roster = Roster(history, settings)
+        self.roster = Roster(history, settings, arena.site.area)
         arena.teammates = Teammates(self.roster, 0)
         #: Robot 0's. It speaks for the team, whether or not that robot takes part.
         self.lead = kind(arena, history, settings)

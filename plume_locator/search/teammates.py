@@ -18,6 +18,8 @@ STANDING_M = 0.2  # a robot with less of its leg left
 NEWS_S = 5.0  # of all robots' readings together: about one leg's
 STEP_M = 0.05
 EDGING_OUT_M = 0.1
+OUTSIDE_SHARE = 0.02  # for a hypothesis outside the area
+FEWEST_TO_SPLIT = 32  # hypotheses
 
 
 class Teammates:
@@ -39,10 +41,14 @@ class Teammates:
     def share(self, sources_m: NDArray) -> NDArray[np.float64]:
         """How much each of these hypotheses is this robot's to test, up to 1."""
         working = self._roster.working()
+        is_inside = self._roster.area.contains(sources_m)
+        shares = np.where(is_inside, 1.0, OUTSIDE_SHARE)
         if len(working) < 2 or self.robot not in working:
-            return np.ones(len(sources_m))
+            return shares
+        split = is_inside | (is_inside.sum() < FEWEST_TO_SPLIT)
         robots_m = np.array([self._roster.reservation_m(robot)[1] for robot in working])
-        return region_shares(sources_m, robots_m)[list(working).index(self.robot)]
+        shares[split] *= region_shares(sources_m[split], robots_m)[list(working).index(self.robot)]
+        return shares
 
     def claimed(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The (n, 3) places where the others are about to measure, and for how many seconds each."""

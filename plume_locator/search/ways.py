@@ -5,38 +5,44 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
 from plume_locator.core.walking import NARROWEST_GAP_M, is_escape, path_to, walk
-from plume_locator.search.arena import Arena
+from plume_locator.search.arena import EDGE_GAP_M, STOPPING_GAP_M, Arena
 from plume_locator.search.roster import towards
 from swarm_fcm.compiled import compiled
 
-# Gaps round the body. They are a little wider than the follower's, so that it agrees with the plan.
-STOPPING_GAP_M, EASY_GAP_M = 0.115, 0.22
+EASY_GAP_M = 0.22  # round the body
 TIGHT_COST, UNKNOWN_COST, BLOCKED_COST, RESERVED_COST = 3.0, 0.2, 6.0, 2.0  # metres more for each metre
+OUTSIDE_FACTOR = 500.0  # on all that, so that a way leaves the area only where it must
 SHORTEST_LEG_M = 0.45
 
 
 class Ways:
     """From where the robot is now. Unknown floor is taken to be open until it is seen."""
 
-    def __init__(self, arena: Arena, robot_m: NDArray, radius_m: float) -> None:
-        self.floor = floor = arena.site.floor
+    def __init__(self, arena: Arena, robot_m: NDArray, radius_m: float, depth_m: float = EDGE_GAP_M) -> None:
+        """Stops lie at least `depth_m` inside the area. If that is negative, legs may leave it too."""
+        site = arena.site
+        self.floor = floor = site.floor
         self._robot_m, self._longest_m = robot_m[:2], arena.teammates.longest_leg_m
         xs_m, ys_m = (
             floor.low_m[axis] + floor.cell_m * np.arange(floor.unknown.shape[axis]) for axis in (0, 1)
         )
-        gap_m = floor.clearance_m - radius_m
+        # A leg passes between the points of a coarse lattice.
+        keep_out_m = site.keep_out_gap_m - max(0.75 * floor.cell_m - STOPPING_GAP_M / 2, 0.0)
+        gap_m = np.minimum(floor.clearance_m, keep_out_m) - radius_m
         start = int(floor.nearest(robot_m))
         escaping = is_escape(
             gap_m, np.hypot(xs_m[:, None] - robot_m[0], ys_m - robot_m[1]), gap_m.flat[start]
         )
-        passable = (gap_m >= NARROWEST_GAP_M) | escaping
+        passable = (gap_m >= NARROWEST_GAP_M) & (keep_out_m >= radius_m + STOPPING_GAP_M) | escaping
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
         blocked = ~arena.allows_lattice(xs_m, ys_m)
+        self._has_area, self._outside = bool(site.area), site.area_depth_m < 0
         per_m += BLOCKED_COST * blocked
+        per_m *= OUTSIDE_FACTOR ** (self._outside - float(self._outside.flat[start]))  # 1 where the robot is
         #: Clear of what teammates have reserved.
         self._free = np.ones_like(passable)
         if arena.teammates.legs_m():
-            lattice_m = np.stack(np.meshgrid(xs_m, ys_m, indexing="ij"), axis=-1)
+            lattice_m = floor.lattice_m()
             self._free = arena.teammates.allow(lattice_m, robot_m)
             # A way may lead on behind a robot that is driving; only its first leg may not.
             passable &= arena.teammates.allow(lattice_m, robot_m, lasting=True)
@@ -47,13 +53,26 @@ class Ways:
             (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m).reshape(gap_m.shape) & ~blocked & self._free
         )
         #: Where a waypoint may lie.
-        self.stops = roomy.copy()
+        self.stops = roomy & (site.area_depth_m >= depth_m)
         #: Where a straight leg may pass.
         self.open = roomy | (escaping & (blocked <= blocked.flat[start]) & self._free)
+        self.open &= site.area_depth_m >= min(depth_m, 0)
         self.stops.flat[start] |= not self.stops.any()
         nearest = distance_transform_edt(~self.stops, return_distances=False, return_indices=True)
         #: The flat index of the stop that is nearest to each point.
         self.nearest_stop = nearest[0] * gap_m.shape[1] + nearest[1]
+
+    def stop_near_m(self, target_m: NDArray) -> NDArray[np.float64]:
+        return self.floor.place_m(self.nearest_stop.flat[self.floor.nearest(target_m)])
+
+    def cheapest_stop_m(self) -> NDArray[np.float64]:
+        return self.floor.place_m(np.argmin(np.where(self.stops.ravel(), self.costs_m, np.inf)))
+
+    def leaves_area(self, target_m: NDArray) -> bool:
+        return bool(self._outside.flat[self._path_to(target_m)].any())
+
+    def _path_to(self, target_m: NDArray) -> NDArray[np.int64]:
+        return np.array(path_to(int(self.nearest_stop.flat[self.floor.nearest(target_m)]), self.previous))
 
     def first_leg(self, target_m: NDArray, longest_m: float) -> NDArray[np.float64]:
         """The x and y of a waypoint on the way to the target: in plain sight, if there is room for that.
@@ -61,7 +80,7 @@ class Ways:
         It stops short of the teammates, and is the robot's own place if it must wait for one.
         """
         floor = self.floor
-        path = np.array(path_to(int(self.nearest_stop.flat[floor.nearest(target_m)]), self.previous))
+        path = self._path_to(target_m)
         here, end_m = (self._robot_m - floor.low_m) / floor.cell_m, floor.place_m(path[-1])
         if clear_share(self.open, *here, *(end_m - floor.low_m) / floor.cell_m) == 1:
             path = floor.nearest(np.linspace(self._robot_m, end_m, len(path) + 1))
@@ -75,6 +94,10 @@ class Ways:
         )
         far_enough = distances_m >= min(SHORTEST_LEG_M, distances_m[-1])
         in_sight = np.flatnonzero(far_enough & (shares == 1) & (distances_m <= longest_m))
+        if self._has_area and not len(in_sight):  # no scan shows its corners, so a leg must not cut them
+            in_sight = np.flatnonzero(
+                (distances_m >= SHORTEST_LEG_M / 2) & (shares == 1) & (distances_m <= longest_m)
+            )
         end_m = places_m[in_sight[-1] if len(in_sight) else np.argmax(far_enough)]
         return towards(self._robot_m, end_m, self._longest_m)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.mapping import SeenMap
@@ -82,11 +83,13 @@ class Flying:
         self._flyer.fly_towards(target_m, self._speed_m_s, CONTROL_PERIOD_S)
 
 
-def take_controls(robot: SolidRobot | Flyer, scenario: Scenario, speed_m_s: float) -> Driving | Flying:
+def take_controls(
+    robot: SolidRobot | Flyer, scenario: Scenario, speed_m_s: float, area: Area = WHOLE_SITE
+) -> Driving | Flying:
     if isinstance(robot, Flyer):
         return Flying(robot, speed_m_s)
     follower = Follower(FollowerSettings(speed_m_s=min(max(speed_m_s, 0.05), TOP_SPEED_M_S)))
-    site = Site(scenario.bounds, scenario.given_plan)
+    site = Site(scenario.bounds, scenario.given_plan, area=area)
     follower.obstacles.set_site(site)
     driving = Driving(follower, robot, scenario.settings.scan_hz > 0, scenario.settings.solid_source)
     if scenario.settings.scan_hz:

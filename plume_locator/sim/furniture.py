@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from plume_locator.core.floor_plan import FINE_M, FREE, FloorPlan
 from plume_locator.motion.hazards import ARCS_RAD, Side
 from plume_locator.motion.steering import Pose, wrap_angle
+from plume_locator.sim.objects import Thing, draw_objects
 from plume_locator.sim.robot import GroundRobot
 from plume_locator.sim.scenario import Scenario
 from swarm_fcm.compiled import compiled
@@ -32,11 +33,15 @@ _UNIT_SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 
 class Room:
-    """Closed outlines of straight edges, and upright cylinders: x, y and radius."""
+    """Closed outlines of straight edges, and upright cylinders: x, y and radius. Objects' edges come last."""
 
     def __init__(
-        self, outlines_m: Sequence[NDArray], cylinders_m: Sequence[tuple[float, float, float]]
+        self,
+        outlines_m: Sequence[NDArray],
+        cylinders_m: Sequence[tuple[float, float, float]],
+        objects: Sequence[Thing] = (),
     ) -> None:
+        self.objects, outlines_m = objects, [*outlines_m, *(thing.outline_m for thing in objects)]
         edges_m = [
             np.hstack([outline_m, np.roll(outline_m, -1, axis=0) - outline_m]) for outline_m in outlines_m
         ]
@@ -120,11 +125,13 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
     outlines_m = (
         plan_edges(scene.plan) if scene else [box((low_m + high_m) / 2, high_m - low_m + 2 * WALL_GAP_M)]
     )
-    # A leak on a wall or on furniture has no stand of its own.
+    walls = Room(outlines_m, [])
+    objects = draw_objects(scenario, lambda place_m: math.hypot(*walls.nearest(tuple(place_m))))
+    # A leak on a wall, on furniture or on an object has no stand of its own.
     cylinders_m = [
         (x, y, SOURCE_RADIUS_M)
         for x, y, _ in scenario.leaks_m * scenario.settings.solid_source
-        if math.hypot(*Room(outlines_m, []).nearest((x, y))) > _STAND_GAP_M
+        if math.hypot(*Room(outlines_m, [], objects).nearest((x, y))) > _STAND_GAP_M
         and (scene is None or scene.is_free(np.array([x, y, 0.15])))
     ]
     for _ in range(100 * pieces):  # a small room may not hold them all
@@ -132,6 +139,7 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
         size_m, kind = (rng.uniform(0.6, 2.0), rng.uniform(0.4, 0.9)), rng.choice(["cabinet", "table", "bin"])
         reach_m = size_m[1] / 2 if kind == "bin" else math.hypot(*size_m) / 2
         nearest_m = min(math.dist((x, y), place_m[:2]) for place_m in (scenario.start_m, *scenario.leaks_m))
+        nearest_m = min([nearest_m, *(float(thing.gap_m(np.array([x, y]))) for thing in objects)])
         if pieces == 0:
             break
         if scene:  # which has its large furniture; these must leave a way past
@@ -145,7 +153,7 @@ def furnish(scenario: Scenario, pieces: int) -> Room:
             outlines_m.append(corners_m)
         else:
             cylinders_m += [(x, y, reach_m)] if kind == "bin" else [(a, b, 0.025) for a, b in corners_m]
-    return Room(outlines_m, cylinders_m)
+    return Room(outlines_m, cylinders_m, objects)
 
 
 class SolidRobot(GroundRobot):

@@ -32,8 +32,8 @@ def world_sdf(settings: SimulatorSettings, lab_path: Path, real_time_factor: flo
     world = _one(sdf, "world")
     _one(world, "physics/real_time_factor").text = str(real_time_factor)
     if settings.room:
-        x_m, y_m, _ = scenario.source_m
-        solids = [_cylinder(x_m, y_m, SOURCE_RADIUS_M, scenario)] * settings.solid_source
+        stands_m = scenario.leaks_m * settings.solid_source
+        solids = [_cylinder(x_m, y_m, SOURCE_RADIUS_M, scenario) for x_m, y_m, _ in stands_m]
     else:
         solids = list(_site(scenario))
     for name in ("source",) if settings.room else ("source", "room", "furniture"):
@@ -103,10 +103,10 @@ def _box(centre_m: ArrayLike, size_m: tuple[float, ...], yaw_rad: float = 0.0) -
 
 
 def _cylinder(x_m: float, y_m: float, radius_m: float, scenario: Scenario) -> Solid:
-    is_stand = (x_m, y_m) == scenario.source_m[:2]
-    height_m = max(scenario.source_m[2], HEIGHTS_M[0]) if is_stand else HEIGHTS_M[1]
+    leaks_z_m = [z_m for *place_m, z_m in scenario.leaks_m if place_m == [x_m, y_m]]
+    height_m = max(*leaks_z_m, HEIGHTS_M[0]) if leaks_z_m else HEIGHTS_M[1]
     shape = f"<cylinder><radius>{radius_m:.3f}</radius><length>{height_m:.3f}</length></cylinder>"
-    return (x_m, y_m, height_m / 2, 0), shape, _SOURCE if is_stand else _FURNITURE
+    return (x_m, y_m, height_m / 2, 0), shape, _SOURCE if leaks_z_m else _FURNITURE
 
 
 def _static_model(name: str, solids: list[Solid]) -> Element:

@@ -29,6 +29,7 @@ class SimulatorSettings(SimSettings):
     sensor_heights: tuple[float, ...] = setting(
         (), "Of the sensors on the mast. Empty: the usual two.", unit="m", low=0, high=10
     )
+    camera: bool = setting(False, "Publish a depth camera's `depth` and `camera_info`, and its pose on `tf`.")
     gazebo: bool = setting(
         False, "Gazebo has the robot and the clock: only lay the plume over `ground_truth`."
     )
@@ -49,6 +50,10 @@ class SimulatorSettings(SimSettings):
             )
         if self.gazebo and self.robots > 1:
             raise InputError("Gazebo has one robot; for a team, use sim.launch.py")
+        if self.camera and (self.gazebo or self.robots > 1):
+            raise InputError("only a single robot outside Gazebo has a simulated camera; leave camera out")
+        if self.gazebo and self.objects:
+            raise InputError("Gazebo's world has no objects; leave objects out, or use sim.launch.py")
         for name in ("room", "wind_m_s"):
             if getattr(self, name) and (self.scene or self.map or self.site == "building"):
                 raise InputError(f"a building has its own walls and draught; leave {name} out")

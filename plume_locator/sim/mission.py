@@ -19,7 +19,8 @@ class Mission:
     def __init__(self, search: Search, scenario: Scenario) -> None:
         self.world = World(scenario)
         self.drivings = [
-            take_controls(each, scenario, search.settings.speed_m_s) for each in self.world.robots
+            take_controls(each, scenario, search.settings.speed_m_s, search.site.area)
+            for each in self.world.robots
         ]
         self._search, self._settings = search, scenario.settings
         self._began_s: dict[int, float] = {}  # of each leg that is under way
@@ -32,14 +33,17 @@ class Mission:
         for robot, body in enumerate(self.world.robots):
             search.observe_robot(body.believed_m, robot)
 
-    def run(self, on_step: Callable[[], object] = lambda: None) -> Estimate:
-        """`on_step` is called after each planning step."""
+    def run(
+        self, on_step: Callable[[], object] = lambda: None, on_tick: Callable[[], object] = lambda: None
+    ) -> Estimate:
+        """`on_step` is called after each planning step, and `on_tick` after each control period."""
         while not self._search.is_over:
             if due := self._due():
                 self._plan(due[0])
                 on_step()
             else:
                 self._step()
+                on_tick()
         return self._search.estimate()
 
     def go_to(self, waypoint_m: Point) -> None:

@@ -98,7 +98,11 @@ def random_scenario(seed: int, settings: SimSettings | None = None, scene: Scene
     scenario = _in_open_room(seed, settings, rng)
     scene = scene or _named_scene(settings, scenario.random("building"))
     scenario = scenario if scene is None else _moved_into(scene, scenario, rng)
-    for _ in range(settings.leaks - 1):
+    return with_further_leaks(scenario, rng)
+
+
+def with_further_leaks(scenario: Scenario, rng: np.random.Generator) -> Scenario:
+    for _ in range(scenario.settings.leaks - 1):
         strengths = [leak.strength for leak in scenario.leaks]
         scenario = with_leak(
             scenario, log_uniform(rng, max(strengths) / 2, min(strengths) * 2), LEAK_GAP_M, rng

@@ -46,6 +46,12 @@ class SimSettings(Settings):
     furniture: int = setting(
         0, "Pieces of furniture in a room; in a building, bins that the plan lacks.", low=0, high=50
     )
+    objects: int = setting(
+        0,
+        "Boxes and drums that stand 0.5 m or more apart. Each leak sits on the side of one.",
+        low=0,
+        high=30,
+    )
     scan_hz: float = setting(
         0.0, "Rate of the lidar's scans. 0: the robot has none.", unit="Hz", low=0, high=20
     )

@@ -13,7 +13,7 @@ from plume_locator.core.conventions import corners
 from plume_locator.core.estimate import as_point
 from plume_locator.motion.hazards import KOBUKI_PACKAGE
 from plume_locator.sim.graph_settings import SimulatorSettings
-from plume_locator.sim.scenario import START_WALL_GAP_M, Scenario, random_scenario
+from plume_locator.sim.scenario import START_WALL_GAP_M, Scenario, random_scenario, with_further_leaks
 
 #: These match worlds/lab.sdf, whose robot starts at the origin, facing along x.
 LAB = {"room": [-0.8, -2.8, 0.0, 6.8, 2.8, 2.5], "source_m": [5.0, 1.2, 0.6], "wind_m_s": [-0.25, -0.05]}
@@ -39,6 +39,8 @@ def staged_scenario(settings: SimulatorSettings) -> Scenario:
                 f"source_m is {list(settings.source_m)}, which is not in the building's air; move it"
             )
         scenario = replace(scenario, source_m=as_point(settings.source_m))
+    if settings.source_m:  # the others were drawn for another room, or beside another first leak
+        scenario = with_further_leaks(replace(scenario, further_leaks=()), scenario.random("leaks"))
     if settings.sensor_heights:
         scenario = replace(scenario, sensor_heights_m=settings.sensor_heights)
     if settings.wind_m_s:

@@ -8,6 +8,7 @@ import numpy as np
 from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
+from plume_locator.estimation.sources import NO_FACTS, Facts
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
 
@@ -29,12 +30,13 @@ class Survey:
         self.values = np.bincount(place.ravel(), readings.value) / np.bincount(place.ravel())
         self.highest_m = self.positions_m[np.argmax(self.values)]
 
-    def new_search(self, settings: SearchSettings) -> Search:
+    def new_search(self, settings: SearchSettings, facts: Facts = NO_FACTS) -> Search:
         low_m, high_m = self.positions_m.min(axis=0), self.positions_m.max(axis=0)
         waypoints = MAX_PAPER_WAYPOINTS if settings.strategy == "paper" else MAX_WAYPOINTS
         budget_s = SAMPLE_PERIOD_S * (START_SAMPLES + waypoints)
         settings = replace(settings, assume_plume=True, time_budget_s=budget_s)
-        return Search((low_m, np.maximum(high_m, low_m + THINNEST_M)), None, **asdict(settings))
+        bounds = low_m, np.maximum(high_m, low_m + THINNEST_M)
+        return Search(bounds, None, **facts.keywords, **asdict(settings))
 
     def run(self, search: Search, on_step: Callable[[], object] = lambda: None) -> Estimate:
         weak_count = np.count_nonzero(self.values <= self.values.min() + WEAK_SHARE * np.ptp(self.values))

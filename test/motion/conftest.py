@@ -18,7 +18,7 @@ class Lab:
 
         self.graph = graph
         world = {"world": "clean_air", "room": (0, 0, 0, 30, 30, 2.5), "source_m": (28, 28, 1), **world}
-        settings = SimulatorSettings(port=str(graph.folder / "port"), real_time_factor=4, **world)
+        settings = SimulatorSettings(port=str(graph.folder / "port"), **{"real_time_factor": 4, **world})
         self.parameters = graph_parameters(settings)
         self.parameters["locator"].update({"silence_timeout_s": 3, "time_budget_s": 1e5, **(locator or {})})
         self.parameters["follower"].update(
@@ -33,7 +33,7 @@ class Lab:
             self.start(name, *(remappings if name == "simulator" else ()))
 
     def start(self, name, *remappings):
-        rules = [word for rule in (*remappings, "/clock:=clock") for word in ("-r", rule)]
+        rules = [word for rule in (*remappings, "/clock:=clock", "/tf:=tf") for word in ("-r", rule)]
         self.processes[name] = self.graph.start(
             f"plume_locator.nodes.{name}", *rules, **self.parameters[name]
         )

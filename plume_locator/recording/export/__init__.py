@@ -1,6 +1,7 @@
 """Writes a result as a folder of files that other tools open."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 from plume_common.errors import InputError
@@ -48,6 +49,9 @@ def write_export(folder: str | Path, result: Result) -> None:
         **label,
         "status": result.outcome.status,
         "gas_seen": result.gas_seen,
+        "cleared_share": result.outcome.cleared_share,
+        "unexplained_gas": result.outcome.unexplained_gas,
+        "area": asdict(result.area),
         "notes": list(result.outcome.notes),
         "gas_unit": result.unit_name,
         "origin": result.origin and result.origin._asdict(),

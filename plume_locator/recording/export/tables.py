@@ -60,10 +60,10 @@ def probability_table(result: Result) -> Table:
 
 def source_table(result: Result) -> Table:
     rows = [
-        [number, *source.position, source.radius95, source.rate_g_h, *(source.rate95_g_h or (None, None))]
-        for number, source in result.sources.items()
+        [number, *s.position, s.radius95, s.rate_g_h, *(s.rate95_g_h or (None, None)), s.likeliest]
+        for number, s in result.sources.items()
     ]
-    columns = ["source", *_PLACE, "radius95_m", "rate_g_h", "rate95_low_g_h", "rate95_high_g_h"]
+    columns = ["source", *_PLACE, "radius95_m", "rate_g_h", "rate95_low_g_h", "rate95_high_g_h", "likeliest"]
     return _placed(result, Table(columns, rows))
 
 

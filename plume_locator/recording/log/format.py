@@ -4,31 +4,36 @@ import base64
 import json
 import math
 import zlib
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from plume_common.errors import InputError
+from plume_locator.core.area import Area
 from plume_locator.core.conventions import MAX_ROBOTS, Bounds, Point
 from plume_locator.core.estimate import Estimate, as_point
 from plume_locator.core.floor_plan import MAX_CELLS, FloorPlan
 from plume_locator.core.health import SensorHealth
+from plume_locator.core.source import Candidate, Source
 from plume_locator.core.stream import Reading, Wind, readings_from
 from plume_locator.core.trace import Step
+from plume_locator.estimation.candidates import checked_candidates
+from plume_locator.estimation.sources import GAS_UNITS
 from plume_locator.recording.recording import Recording, counted
+from plume_locator.search.goal import NO_GOAL, Goal
 
 FORMAT = "plume_locator.mission"
-VERSION, SOLO_VERSION = 2, 1  # a reader of version 1 would pool the sensors of a team
+VERSION, SOLO_VERSION = 2, 1  # a reader of version 1 would pool a team's sensors, and not keep out
 SUFFIX = ".jsonl"
 _LONGEST_HEADER = 100_000
 
 
 @dataclass(frozen=True)
 class MissionHeader:
-    """What must be the same for one mission to continue another."""
+    """One mission continues another only if they are equal. It then takes over the other's goal."""
 
     bounds: Bounds
     sensor_heights_m: tuple[float, ...] | None
@@ -36,6 +41,9 @@ class MissionHeader:
     robot: str = ""
     strategy: str = ""
     team: tuple[str, ...] = ()  # the robots' names, by number
+    goal: Goal = field(default=NO_GOAL, repr=False, compare=False)
+    gas: str = field(default="", compare=False)
+    gas_unit: str = field(default="relative", compare=False)
 
     def __post_init__(self) -> None:
         low, high = np.reshape(self.bounds, (2, 3))
@@ -60,12 +68,32 @@ class End(NamedTuple):
     outcome: str
 
 
-Record = Reading | Wind | Step | Avoid | FloorPlan | Event | End
+class Candidates(NamedTuple):
+    """They replace all earlier ones."""
+
+    candidates: tuple[Candidate, ...]
+
+
+Record = Reading | Wind | Step | Avoid | FloorPlan | Candidates | Event | End
+RecordT = TypeVar("RecordT")
 
 
 def header_fields(mission: MissionHeader, started: str) -> dict[str, Any]:
-    version = VERSION if mission.team else SOLO_VERSION
-    return {"format": FORMAT, "version": version, "started": started, **asdict(mission)}
+    version = VERSION if mission.team or mission.goal.area else SOLO_VERSION
+    area, time_budget_s, find_all = mission.goal
+    goal = {**asdict(area), "time_budget_s": time_budget_s, "find_all": find_all}
+    return {"format": FORMAT, "version": version, "started": started, **asdict(mission), "goal": goal}
+
+
+def candidates_fields(candidates: Sequence[Candidate]) -> dict[str, Any]:
+    def corner(corner_m: Point) -> list[float | None]:
+        return [value if math.isfinite(value) else None for value in corner_m]
+
+    return {
+        "candidates": [
+            {"name": c.name, "low_m": corner(c.low_m), "high_m": corner(c.high_m)} for c in candidates
+        ]
+    }
 
 
 def estimate_fields(estimate: Estimate) -> dict[str, Any]:
@@ -91,7 +119,13 @@ def read_header(path: Path) -> MissionHeader:
         if header["version"] <= VERSION:
             # A field that is newer than the log takes its default.
             known = header.keys() & MissionHeader.__dataclass_fields__
-            return MissionHeader(**{name: header[name] for name in known})
+            fields = {name: header[name] for name in known}
+            mission = MissionHeader(
+                **{**fields, "goal": _goal(header["goal"]) if "goal" in header else NO_GOAL}
+            )
+            if mission.gas_unit not in GAS_UNITS or not isinstance(mission.gas, str):
+                raise ValueError
+            return mission
     except (ValueError, KeyError, TypeError):
         raise InputError(
             "does not start like a mission log; give a .jsonl file that the locator wrote"
@@ -130,18 +164,26 @@ def read_mission_log(path: Path) -> Recording:
         notes,
         frame_id=mission.frame_id,
         stream=stream,
-        plan=last_plan(records),
+        plan=last_record(FloorPlan, records),
+        gas_unit=mission.gas_unit,
+        gas=mission.gas,
+        candidates=last_candidates(records),
+        area=mission.goal.area,
     )
 
 
-def last_plan(records: list[Record | None]) -> FloorPlan | None:
-    return next((record for record in reversed(records) if isinstance(record, FloorPlan)), None)
+def last_record(kind: type[RecordT], records: list[Record | None]) -> RecordT | None:
+    return next((record for record in reversed(records) if isinstance(record, kind)), None)
+
+
+def last_candidates(records: list[Record | None]) -> tuple[Candidate, ...]:
+    return (last_record(Candidates, records) or Candidates(())).candidates
 
 
 def _used(records: list[Record | None]) -> list[Reading | Wind]:
     """Without the readings that came during the last step: the live estimate does not rest on them."""
     stream = [record for record in records if isinstance(record, Reading | Wind)]
-    final = next((record for record in reversed(records) if isinstance(record, Step)), None)
+    final = last_record(Step, records)
     if final is None or final.waypoint is not None:
         return stream
     if final.readings is None:  # release 0.1.0 did not count them
@@ -180,6 +222,8 @@ def _decode(line: dict[str, Any]) -> Record | None:
             packed = zlib.decompressobj().decompress(base64.b64decode(line["cells"]), MAX_CELLS)
             cells = np.frombuffer(packed, np.int8).reshape(line["shape"])
             return FloorPlan.checked(cells, line["resolution_m"], line["origin_m"])
+        case "candidates":
+            return Candidates(checked_candidates(map(_candidate, line["candidates"])))
         case "event":
             return Event(_finite(line["t_s"]), line["name"], line["details"])
         case "end":
@@ -202,6 +246,32 @@ def _estimate(fields: dict[str, Any]) -> Estimate:
         ),
         tuple(map(str, fields.get("notes", ()))),
         _finite(fields.get("drift_share", 0.0)),
+        None if fields.get("cleared_share") is None else _finite(fields["cleared_share"]),
+        bool(fields.get("unexplained_gas", False)),
+        tuple(map(_source, fields.get("sources", ()))),
+    )
+
+
+def _source(fields: dict[str, Any]) -> Source:
+    low_g_h, high_g_h = fields["rate95_g_h"] or (None, None)
+    return Source(
+        _point(fields["position"]),
+        _finite(fields["radius95_m"]),
+        None if fields["rate_g_h"] is None else _finite(fields["rate_g_h"]),
+        (_finite(low_g_h), _finite(high_g_h)) if low_g_h is not None and high_g_h is not None else None,
+        str(fields["no_rate"] or ""),
+        {name: _finite(chance) for name, chance in dict(fields["candidates"]).items()},
+    )
+
+
+def _candidate(fields: dict[str, Any]) -> tuple[str, list[float], list[float]]:
+    low_m = [-math.inf if value is None else value for value in fields["low_m"]]
+    return fields["name"], low_m, [math.inf if value is None else value for value in fields["high_m"]]
+
+
+def _goal(fields: dict[str, Any]) -> Goal:
+    return Goal(
+        Area.checked(fields["polygon"], fields["keep_out"]), fields["time_budget_s"], fields["find_all"]
     )
 
 

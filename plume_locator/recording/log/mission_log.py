@@ -13,6 +13,7 @@ from plume_common.errors import InputError
 from plume_common.files import expand_path
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.recording.log.format import (
@@ -22,15 +23,18 @@ from plume_locator.recording.log.format import (
     Event,
     MissionHeader,
     Record,
+    candidates_fields,
     estimate_fields,
     header_fields,
-    last_plan,
+    last_candidates,
+    last_record,
     plan_fields,
     read_header,
     read_records,
 )
 from plume_locator.recording.log.journal import Journal, claim
 from plume_locator.recording.settings import LogSettings
+from plume_locator.search.goal import Goal
 
 if TYPE_CHECKING:
     from plume_locator.search.search import Search
@@ -62,12 +66,21 @@ class MissionLog:
         log._write("mission", **header_fields(mission, now.isoformat(timespec="seconds")))
         return log
 
+    @staticmethod
+    def last_goal(settings: LogSettings, mission: MissionHeader) -> Goal | None:
+        """Of the mission that `resume` would take up. Its search must be made with that."""
+        try:
+            path = _latest_log(settings, mission)
+            return read_header(path).goal if path else None
+        except OSError:
+            return None
+
     @classmethod
     def resume(cls, settings: LogSettings, mission: MissionHeader, search: "Search") -> "MissionLog | None":
         """Bring a new `search` to where this robot's last mission was cut off, if it just was."""
         try:
             path = _latest_log(settings, mission)
-            if path is None:
+            if path is None or read_header(path).goal.area != search.site.area:
                 return None
             cut_off_s, records = path.stat().st_mtime, list(read_records(path))
             if any(isinstance(record, End) for record in records):
@@ -78,7 +91,8 @@ class MissionLog:
             return None
         for record in records:
             _restore(search, record)
-        if plan := last_plan(records):
+        search.candidates = last_candidates(records)
+        if plan := last_record(FloorPlan, records):
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, search.localised)
         events = [record for record in records if isinstance(record, Event)]
         return cls(Journal(path, file, b"\n" * torn), events, cut_off_s)
@@ -109,6 +123,9 @@ class MissionLog:
 
     def avoid(self, position_m: Sequence[float], radius_m: float) -> None:
         self._write("avoid", position_m=position_m, radius_m=radius_m)
+
+    def candidates(self, candidates: Sequence[Candidate]) -> None:
+        self._write("candidates", **candidates_fields(candidates))
 
     def plan(self, plan: FloorPlan) -> None:
         """A plan that keeps changing is written only now and then, but the last one always."""

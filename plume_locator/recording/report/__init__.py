@@ -44,7 +44,7 @@ def write_report(
     sensor_names: Sequence[str] = (),
     gas_unit: str = "relative",
 ) -> None:
-    """`truth_m` is the true source, where a simulation knows it. `gas_unit` is as a recording's."""
+    """`truth_m` is the true source or sources, in a simulation. `gas_unit` is as a recording's."""
     result = Result(
         readings, estimate, list(steps), bounds, plan, truth_m, title, notes, sensor_names, gas_unit
     )

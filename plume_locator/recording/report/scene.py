@@ -64,8 +64,11 @@ def build_scene(result: Result) -> dict[str, Any]:
             {"name": name, "corners": _rounded([low_m[:2], high_m[:2]])}
             for name, low_m, high_m in result.candidates
         ],
+        "likeliest": [{"name": c.name, "corners": _rounded(result.drawn_box_m(c))} for c in result.likeliest],
+        "area": [_rounded(result.area.polygon)] * bool(result.area.polygon),
+        "keepOut": [_rounded(polygon) for polygon in result.area.keep_out],
         "watch": _watch(outcome, result.sensors, end) if isinstance(outcome, Watch) else None,
-        "truth": None if result.truth_m is None else _rounded(result.truth_m),
+        "truth": _rounded(result.truths_m) or None,
         "wind": _mean_wind(readings.wind_m_s),
     }
 
@@ -77,10 +80,8 @@ def _rounded(values: ArrayLike, decimals: int = 3) -> Any:
 def _box_m(result: Result) -> NDArray[np.float64]:
     """The site, widened to hold its walls and the sources."""
     rim_m = np.array([1, 1, 0]) * (_OUTER_WALLS_M if result.site.plan else 0.0)
-    marks = [*(source.position for source in result.sources.values()), result.truth_m]
-    points_m = np.vstack(
-        [result.site.bounds + np.array([-rim_m, rim_m]), *(m for m in marks if m is not None)]
-    )
+    marks = [*(source.position for source in result.sources.values()), *result.truths_m]
+    points_m = np.vstack([result.site.bounds + np.array([-rim_m, rim_m]), *marks])
     return np.array([points_m.min(axis=0), points_m.max(axis=0)])
 
 

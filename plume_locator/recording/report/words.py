@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.source import UNNAMED_GAS, Source
+from plume_locator.core.source import UNNAMED_GAS, Source, percent
 from plume_locator.recording.recording import counted
 from plume_locator.recording.result import Result, Watch
 
@@ -51,7 +51,8 @@ def describe(estimate: Estimate) -> str:
     radius = f"{estimate.radius95:.2f} m"
     if estimate.status == "found":
         which = "first source" if len(estimate.sources) > 1 else "source"
-        return f"With 95 % probability, the {which} is within {radius} of {place}."
+        at = f" It is most likely at {name}." if (name := estimate.sources[0].likeliest) else ""
+        return f"With 95 % probability, the {which} is within {radius} of {place}.{at}"
     if estimate.status == "uncertain":
         return f"The readings do not pin the source down. The best guess, {place}, may well be {radius} off."
     return f"The search ended before it had settled. Its guess by then was {place}, give or take {radius}."
@@ -77,9 +78,18 @@ def _figures(result: Result) -> dict[str, str]:
     figures, readings, sources = {}, result.readings, list(result.sources.values())
     if len(sources) == 1:
         figures["95 % radius"] = f"{sources[0].radius95:.2f} m"
-    if sources and result.truth_m is not None:
-        error_m = min(math.dist(source.position, np.asarray(result.truth_m)) for source in sources)
-        figures["From the true source"] = f"{error_m:.2f} m"
+    if sources and len(result.truths_m):
+        errors_m = [min(math.dist(s.position, truth_m) for s in sources) for truth_m in result.truths_m]
+        figures[f"From the true source{'s' * (len(errors_m) > 1)}"] = ", ".join(
+            f"{m:.2f} m" for m in errors_m
+        )
+    if isinstance(result.outcome, Estimate):
+        if result.outcome.cleared_share is not None:
+            figures["Area cleared" if result.area.polygon else "Site cleared"] = percent(
+                result.outcome.cleared_share
+            )
+        if result.gas_seen:
+            figures["Unexplained gas"] = "yes" if result.outcome.unexplained_gas else "none"
     if readings.t_s is not None and len(readings):
         minutes, seconds = divmod(round(np.ptp(readings.t_s)), 60)
         long = f"{minutes // 60} h {minutes % 60} min"

@@ -128,7 +128,8 @@ const overTime = (colour, metres) => ({
     ]),
 });
 const progress = [overTime(ink.estimate, ({ radius }) => radius)];
-const error = ({ xyz }) => Math.hypot(...xyz.map((value, axis) => value - scene.truth[axis]));
+const error = ({ xyz }) =>
+  Math.min(...scene.truth.map((truth) => Math.hypot(...xyz.map((value, axis) => value - truth[axis]))));
 if (scene.truth) progress.unshift(overTime(ink.text, error));
 
 function drawCharts({ t: now, chosen }) {

@@ -5,6 +5,7 @@ const PLAN_HOME = { zoom: 1, shift: [0, 0] };
 const planView = { ...PLAN_HOME };
 const SENSOR_RADIUS = 6;
 const MOST_NAMED_ON_PLAN = 12;
+const KEEP_OUT_COLOUR = "#c62828";
 
 const unpacked = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 function picture({ rows, columns }, rgba) {
@@ -170,6 +171,9 @@ function drawLabels(pen, { left, right, top }, labels, marks) {
   }
 }
 
+const isLikeliest = (name) => scene.likeliest.some((each) => each.name === name);
+const likeliestFirst = scene.candidates.toSorted((a, b) => isLikeliest(b.name) - isLikeliest(a.name));
+
 function planLabels({ project, scale, spotOf, top }, { sources }) {
   const below = ([x, y], pixels) => [x, y + pixels];
   const named = fixedTracks.length <= MOST_NAMED_ON_PLAN ? fixedTracks : [];
@@ -187,7 +191,7 @@ function planLabels({ project, scale, spotOf, top }, { sources }) {
       at: below(spotOf(masts.get(track)[0]), 15),
       colour: ink.text,
     })),
-    ...scene.candidates.map(({ name, corners: [[x0, y0], [x1]] }) => ({
+    ...likeliestFirst.map(({ name, corners: [[x0, y0], [x1]] }) => ({
       words: shortened(name, 18),
       at: below(project([(x0 + x1) / 2, y0]), 13),
       colour: ink.waypoint,
@@ -228,7 +232,8 @@ function drawPlan(moment) {
           { stroke: ink.estimate },
         );
       }
-      for (const { corners } of scene.candidates) {
+      drawArea(pen, project);
+      for (const { name, corners } of scene.candidates) {
         const [[x0, y0], [x1, y1]] = corners.map(project);
         pen.polygons(
           [
@@ -237,19 +242,27 @@ function drawPlan(moment) {
               [x1 + 4, y1 - 4],
             ]),
           ],
-          { stroke: ink.waypoint, weight: 1.5 },
+          { stroke: ink.waypoint, weight: moment.over && isLikeliest(name) ? 4 : 1.5 },
         );
       }
       drawRobot(pen, project, moment, clamp(0.18 * scale, 9, 40));
       drawSensors(pen, frame.spotOf, moment, SENSOR_RADIUS);
       for (const { xyz, radius } of moment.sources) drawSource(pen, project(xyz), radius * scale, moment);
-      if (scene.truth) pen.cross(project(scene.truth), 4, ink.text);
+      for (const truth of scene.truth ?? []) pen.cross(project(truth), 4, ink.text);
       const marks = [...paths.map((track) => placeAt(track, moment.t)), ...moment.sources.map(({ xyz }) => xyz)];
       drawLabels(pen, frame, planLabels(frame, moment), marks.filter(Boolean).map(project));
       if (scene.wind) drawWind(pen, frame);
     },
   );
   if (moment.over && gasMaps.length > 1) pen.text(`Mean gas at ${gasMaps[layer].label}`, [left, bottom + 26], "left");
+}
+
+function drawArea(pen, project) {
+  for (const ring of scene.area) pen.line([...ring, ring[0]].map(project), { stroke: ink.text, weight: 2, dash: [7, 4] });
+  for (const ring of scene.keepOut) {
+    pen.polygons([ring.map(project)], { fill: KEEP_OUT_COLOUR, alpha: 0.2 });
+    pen.polygons([ring.map(project)], { stroke: KEEP_OUT_COLOUR, weight: 1.5 });
+  }
 }
 
 function drawTrails(pen, project, { chosen }) {

@@ -124,6 +124,13 @@ function drawSphere(pen, project, { xyz, radius }, moment) {
   drawSource(pen, at, shown * at[3], moment);
 }
 
+function drawBox(pen, project, [from, to]) {
+  const ring = (z) => FLOOR.map(([x, y]) => project([(x ? to : from)[0], (y ? to : from)[1], z]));
+  const [base, lid] = [ring(from[2]), ring(to[2])];
+  for (const line of [base, lid, ...base.map((at, i) => [at, lid[i]])])
+    pen.line(line, { stroke: ink.waypoint, weight: 1.5 });
+}
+
 function drawRoom(moment) {
   const pen = sketch(byId("room"));
   const project = camera(pen.width, pen.height);
@@ -136,5 +143,6 @@ function drawRoom(moment) {
   drawWaypoints(pen, project, moment);
   drawRobot(pen, (at) => project(onFloor(at)), moment, 5);
   for (const source of moment.sources) drawSphere(pen, project, source, moment);
-  if (scene.truth) pen.cross(project(scene.truth), 3, ink.text);
+  for (const { corners } of moment.over ? scene.likeliest : []) drawBox(pen, project, corners);
+  for (const truth of scene.truth ?? []) pen.cross(project(truth), 3, ink.text);
 }
