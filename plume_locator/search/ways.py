@@ -36,7 +36,7 @@ class Ways:
         passable = (gap_m >= NARROWEST_GAP_M) & (keep_out_m >= radius_m + STOPPING_GAP_M) | escaping
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
         blocked = ~arena.allows_lattice(xs_m, ys_m)
-        self._has_area, self._outside = bool(site.area), site.area_depth_m < 0
+        self._outside = site.area_depth_m < 0
         per_m += BLOCKED_COST * blocked
         per_m *= OUTSIDE_FACTOR ** (self._outside - float(self._outside.flat[start]))  # 1 where the robot is
         #: Clear of what teammates have reserved.
@@ -94,10 +94,6 @@ class Ways:
         )
         far_enough = distances_m >= min(SHORTEST_LEG_M, distances_m[-1])
         in_sight = np.flatnonzero(far_enough & (shares == 1) & (distances_m <= longest_m))
-        if self._has_area and not len(in_sight):  # no scan shows its corners, so a leg must not cut them
-            in_sight = np.flatnonzero(
-                (distances_m >= SHORTEST_LEG_M / 2) & (shares == 1) & (distances_m <= longest_m)
-            )
         end_m = places_m[in_sight[-1] if len(in_sight) else np.argmax(far_enough)]
         return towards(self._robot_m, end_m, self._longest_m)
 

@@ -90,7 +90,7 @@ def test_a_closed_ring_either_way_round_is_the_same_floor():
 @pytest.mark.parametrize("strategy", ["informative", "raster", Stray])
 def test_the_robot_drives_round_a_keep_out_area_to_the_area_and_then_stays_there(strategy):
     polygon = [(8, 0), (14, 0), (14, 6), (11.5, 6), (11.5, 2.5), (8, 2.5)]
-    keep_out = [box(3, -1, 3.02, 4.5), box(12, 2, 12.6, 2.6)]
+    keep_out = [box(3, -1, 3.02, 4.5), box(11.5, 2, 12.6, 2.6)]
     search = Search(BOUNDS, strategy=strategy, area=polygon, keep_out=keep_out, time_budget_s=140)
     waypoints_m, path_m = drive(search, (1, 1, 0))
     area, first_in = search.site.area, np.argmax(search.site.area.contains(path_m))
