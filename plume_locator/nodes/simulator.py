@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 from nav_msgs.msg import OccupancyGrid, Odometry
-from plume_interfaces.msg import DriveStatus, Leaks, Samples, SearchStatus
+from plume_interfaces.msg import DriveStatus, Leaks, Samples, SceneObjects, SearchStatus
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
@@ -24,7 +24,7 @@ from plume_locator.nodes.true_map import true_plan
 from plume_locator.nodes.wiring import under, wall_timer
 from plume_locator.placing.geometry import from_pose, seconds
 from plume_locator.recording.messages import xyz
-from plume_locator.sim.camera import DepthCamera
+from plume_locator.sim.camera import PERIOD_S, DepthCamera
 from plume_locator.sim.furniture import SolidRobot
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.pacing import Pacer
@@ -55,6 +55,10 @@ class SimulatorNode(ManagedNode):
             "sampler": 0.5 + 2 * reading_s,
             "locator": 1.5 + 3 * reading_s,
         }
+        if settings.camera:
+            leads_s["segmenter"] = 2 * PERIOD_S
+            on_objects = partial(self._on_peer, "segmenter", 0.0)
+            self.create_subscription(SceneObjects, "cloud_segmenter/objects", on_objects, 1)
         self._pacer = Pacer(
             self._step_s, {under(name, node): s for name in self._names for node, s in leads_s.items()}
         )
@@ -134,7 +138,7 @@ class SimulatorNode(ManagedNode):
                 t_s, (pose, speed_m_s) = self._t_s + world.payloads[robot].clock_offset_s, motions[robot]
                 self._boards[robot].publish_wind(t_s, world.measure_wind_m_s(robot), pose[2], speed_m_s)
 
-    def _on_peer(self, peer: str, offset_s: float, message: DriveStatus | Samples) -> None:
+    def _on_peer(self, peer: str, offset_s: float, message: DriveStatus | Samples | SceneObjects) -> None:
         self._pacer.reached(peer, seconds(message.header.stamp) - offset_s, time.monotonic())
 
     def _on_robot_status(self, name: str, offset_s: float, status: SearchStatus) -> None:

@@ -35,6 +35,8 @@ def locate(
     if not all(np.isfinite(column).all() for column in columns if column is not None):
         raise InputError("a time, position or value is not a finite number; leave such readings out")
     site = Site(bounds_around(readings.position_m) if bounds is None else bounds, plan, area=area)
+    if area.polygon and site.area_depth_m.max() < 0:
+        raise InputError("the area that was searched lies outside the bounds; widen them")
     sensed = sense(readings)
     posterior = infer(sensed.signals, site, thorough=True)
     if bounds is None:  # nobody asked for the margin to be searched

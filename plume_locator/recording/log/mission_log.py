@@ -91,7 +91,7 @@ class MissionLog:
             return None
         for record in records:
             _restore(search, record)
-        search.candidates = last_candidates(records)
+        search.candidates = last_candidates(records) or search.candidates
         if plan := last_record(FloorPlan, records):
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, search.localised)
         events = [record for record in records if isinstance(record, Event)]
