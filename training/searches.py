@@ -27,7 +27,9 @@ def search_in(scenario: Scenario, weights: Weights, rng: np.random.Generator) ->
             super().__init__(*arguments)
             self.estimator.infer = self._infer
 
-        def _infer(self, signals: list[Signal], site: Site, thorough: bool, find_all: bool) -> Posterior:
+        def _infer(
+            self, signals: list[Signal], site: Site, thorough: bool, find_all: bool = False
+        ) -> Posterior:
             if any(signal.kind != "moving" for signal in signals):
                 return infer(signals, site, thorough)
             return learnt_posterior(signals, site, weights, 1, find_all)

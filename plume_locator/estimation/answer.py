@@ -3,18 +3,15 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
 from plume_locator.estimation import verdict
-from plume_locator.estimation.clearing import cleared_share
+from plume_locator.estimation.clearing import cleared_share, is_listed
 from plume_locator.estimation.detection import Sensed
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.sources import Facts, describe_source
 
-LISTED_SHARE, LISTED_M = 0.8, 1.0  # a further leak is listed once it is this likely to lie this near
 UNEXPLAINED_CHANCE = 0.8
 UNEXPLAINED = "some gas seems to come from a further leak; search on with find_all, or measure in more places"
 
@@ -52,8 +49,3 @@ def answer(case: Case, posterior: Posterior | None, settled: bool, first: Estima
     )
     notes = (*estimate.notes, *[UNEXPLAINED] * (settled and unexplained))
     return replace(estimate, described=tuple(sources), unexplained_gas=unexplained, notes=notes)
-
-
-def is_listed(leak: Posterior) -> bool:
-    near = np.linalg.norm(leak.sources_m - leak.position_m, axis=1) < LISTED_M * leak.scale
-    return bool(leak.chance * near.mean() >= LISTED_SHARE)

@@ -1,4 +1,6 @@
-"""Where a leak that is not yet known may still be."""
+"""Which leaks are known, and where another may still be."""
+
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +11,14 @@ from plume_locator.estimation.coverage import coverage_by
 from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.estimation.signal import Signal
 
+LISTED_SHARE, LISTED_M = 0.65, 1.0  # a further leak is listed once it is this likely to lie this near
 BLUR_M = 0.4
 UNREACHED_SAMPLES = 256
+
+
+def is_listed(leak: Posterior) -> bool:
+    near = np.linalg.norm(leak.sources_m - leak.position_m, axis=1) < LISTED_M * leak.scale
+    return bool(leak.chance * near.mean() >= LISTED_SHARE)
 
 
 def cleared_share(signals: list[Signal], site: Site, posterior: Posterior | None) -> float:
@@ -18,14 +26,17 @@ def cleared_share(signals: list[Signal], site: Site, posterior: Posterior | None
     reached, counts = coverage_by(signals, site)
     if posterior is None or (posterior.another is None and isinstance(posterior, PlumePosterior)):
         return float(reached[counts].mean())
-    # The network gave one more leak even odds. Until it has placed the first, that is the one to look for.
-    open_leak = posterior.another or posterior
-    odds = open_leak.chance / max(1 - open_leak.chance, 1e-6) if posterior.another else 1.0
     floor = site.floor
-    held = np.bincount(floor.nearest(open_leak.sources_m), minlength=counts.size).reshape(counts.shape)
-    held = gaussian_filter(held.astype(np.float32), BLUR_M * site.scale / floor.cell_m, truncate=2.5)
     site_floor = coverage_by(signals, site, whole_site=True)[1] if site.area.polygon else counts
-    return float(1 - np.minimum(odds * held[counts] / (held[site_floor].mean() + 1e-12), 1).mean())
+    # The network gave one more leak even odds. Until it has placed the first, that is the one to look for.
+    open_leaks = [*filterfalse(is_listed, posterior.others), posterior.another or posterior]
+    left = np.zeros(counts.shape) if posterior.another else 1.0 * ~reached
+    for leak in open_leaks:
+        odds = leak.chance / max(1 - leak.chance, 1e-6) if posterior.another else 1.0
+        held = np.bincount(floor.nearest(leak.sources_m), minlength=counts.size).reshape(counts.shape)
+        held = gaussian_filter(held.astype(np.float32), BLUR_M * site.scale / floor.cell_m, truncate=2.5)
+        left += odds * held / (held[site_floor].mean() + 1e-12)
+    return float(1 - left[counts].clip(max=1).mean())
 
 
 def hidden_leak(posterior: Posterior) -> Posterior:

@@ -14,7 +14,7 @@ from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.signal import Signal
 
 MOST_LEAKS = 6
-SURE_CHANCE = 0.93
+SURE_CHANCE = 0.9
 # A leak has a place when this much lies this near. Two that are equally clear share the posterior.
 PLACED_SHARE, PLACED_M = 0.4, 0.8
 APART_M = 1.2  # nearer leaks cannot be told from one

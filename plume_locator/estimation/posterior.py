@@ -27,6 +27,7 @@ class Posterior:
     """Equally weighted hypotheses about the source."""
 
     scale = 1.0  # of the lengths that count as near and far
+    found_radius_m = 0.8  # at room scale
     chance = 1.0  # that there is such a source
     rivals_m: Sequence[NDArray] = ()  # where the other leaks are
     #: Of the further leaks that the readings show.
@@ -54,11 +55,9 @@ class Posterior:
         estimate = Estimate(
             as_point(position_m), radius_m, "searching", covariance, self.gas_seen, samples_m=self.sources_m
         )
-        return (
-            about_source(estimate, self.signals, self.site, self.scale, self.rivals_m)
-            if settled
-            else estimate
-        )
+        if not settled:
+            return estimate
+        return about_source(estimate, self.signals, self.site, self.scale, self.found_radius_m, self.rivals_m)
 
     @cached_property
     def area_share(self) -> float:
@@ -75,6 +74,7 @@ class Posterior:
 
 
 class PlumePosterior(Posterior):
+    found_radius_m = 0.6
     #: Of each cell's gas, how much is this leak's. None where that cannot be told from the others'.
     own_shares: NDArray | float | None = 1.0
 

@@ -19,7 +19,6 @@ from plume_locator.estimation.health import health_notes, sensor_health
 from plume_locator.estimation.lag import LONGEST_LAGGED_STEP_S
 from plume_locator.estimation.signal import Signal
 
-FOUND_RADIUS_M = 0.6  # at room scale
 COVERED_SHARE = 0.97
 USED_SHARE = 0.8  # of each sensor's readings
 WORKING_SHARE = 0.75  # of fixed sensors
@@ -29,13 +28,18 @@ BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
 
 
 def about_source(
-    estimate: Estimate, signals: list[Signal], site: Site, scale: float, others_m: Sequence[NDArray] = ()
+    estimate: Estimate,
+    signals: list[Signal],
+    site: Site,
+    scale: float,
+    most_m: float,
+    others_m: Sequence[NDArray],
 ) -> Estimate:
     """`found` or `uncertain`. This is quick enough to ask at every planning step."""
     position_m = np.array(estimate.position)
     if estimate.gas_seen and not site.area.contains(position_m):
         return replace(estimate, status="uncertain", notes=("the gas seems to come from outside the area",))
-    if not (estimate.gas_seen and site.contains(position_m) and estimate.radius95 <= FOUND_RADIUS_M * scale):
+    if not (estimate.gas_seen and site.contains(position_m) and estimate.radius95 <= most_m * scale):
         return replace(estimate, status="uncertain")
     if doubt := doubt_about(position_m, signals, scale, others_m):
         return replace(estimate, status="uncertain", notes=(doubt,))

@@ -12,8 +12,8 @@ from plume_common.errors import InputError
 from plume_locator.core.conventions import corners
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import ANY_WIND_TURN_RAD, Site, bounds_around
-from plume_locator.estimation.answer import is_listed
 from plume_locator.estimation.baseline import Baseline, Peers
+from plume_locator.estimation.clearing import is_listed
 from plume_locator.estimation.detection import sensor_signals
 from plume_locator.estimation.events import (
     PATIENT_STEPS,

@@ -6,14 +6,14 @@ import numpy as np
 
 from plume_locator.estimation.clearing import hidden_leak
 from plume_locator.estimation.posterior import PlumePosterior, Posterior
-from plume_locator.estimation.verdict import FOUND_RADIUS_M
 from plume_locator.search.settings import SearchSettings
 
-# Lengths are at room scale. Both goals ease towards FOUND_RADIUS_M as time goes on.
-GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M = 0.235, 0.2
-LEARNT_GOAL_M, EASING_S = 0.52, 250.0
+# Lengths are at room scale. The goals ease towards the radius of `found` as time goes on.
+GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M, LEARNT_GOAL_M = 0.235, 0.2, 0.52
+# In the open, a little more time still buys a much more exact place. Among walls it seldom does.
+OPEN_EASING_S, WALLED_EASING_S = 800.0, 300.0  # of all robots together
+OPEN_CONFIRMATIONS, WALLED_CONFIRMATIONS = 3, 2  # steps in a row that must meet the goal
 CLEARED_CHANCE = 0.04  # of one more leak
-CONFIRMATIONS = 3  # steps in a row that must meet it
 STEADY_M, STEADY_S = 0.5, 30.0  # a fitted plume must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times
 
@@ -29,7 +29,7 @@ class Stopping:
         self.confirmations = 0 if self.sought(posterior, elapsed_s) else self.confirmations + 1
         self._recent = [step for step in self._recent if elapsed_s - step[0] <= STEADY_S]
         self._recent.append((elapsed_s, posterior.position_m))
-        if self.confirmations < CONFIRMATIONS:
+        if self.confirmations < (OPEN_CONFIRMATIONS if posterior.site.is_open else WALLED_CONFIRMATIONS):
             return False
         return not isinstance(posterior, PlumePosterior) or (
             self._stayed_put(posterior) and self._visited(posterior)
@@ -48,11 +48,14 @@ class Stopping:
         return sought
 
     def _is_precise(self, leak: Posterior, elapsed_s: float) -> bool:
-        goal_m, eased = LEARNT_GOAL_M, min(elapsed_s / EASING_S, 1)
+        robot_s = elapsed_s * len({signal.health.robot for signal in leak.signals})
+        goal_m, eased = LEARNT_GOAL_M, robot_s / (OPEN_EASING_S if leak.site.is_open else WALLED_EASING_S)
         if isinstance(leak, PlumePosterior):
             goal_m = FLYING_GOAL_SPREAD_M if self._flying else GOAL_SPREAD_M
             eased = (elapsed_s / self._budget_s) ** 2
-        return leak.spread_m <= (goal_m + (FOUND_RADIUS_M - goal_m) * eased) * leak.scale and leak.is_found
+        return (
+            leak.spread_m <= (goal_m + (leak.found_radius_m - goal_m) * eased) * leak.scale and leak.is_found
+        )
 
     def _stayed_put(self, posterior: Posterior) -> bool:
         moved_m = max(math.dist(position_m, posterior.position_m) for _, position_m in self._recent)
