@@ -11,14 +11,14 @@ from plume_locator.estimation.coverage import coverage_by
 from plume_locator.estimation.posterior import PlumePosterior, Posterior
 from plume_locator.estimation.signal import Signal
 
-LISTED_SHARE, LISTED_M = 0.65, 1.0  # a further leak is listed once it is this likely to lie this near
+LISTED_M = 1.0  # at room scale
 BLUR_M = 0.4
 UNREACHED_SAMPLES = 256
 
 
 def is_listed(leak: Posterior) -> bool:
     near = np.linalg.norm(leak.sources_m - leak.position_m, axis=1) < LISTED_M * leak.scale
-    return bool(leak.chance * near.mean() >= LISTED_SHARE)
+    return bool(leak.chance * near.mean() >= leak.listed_share)
 
 
 def cleared_share(signals: list[Signal], site: Site, posterior: Posterior | None) -> float:

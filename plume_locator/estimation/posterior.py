@@ -28,6 +28,7 @@ class Posterior:
 
     scale = 1.0  # of the lengths that count as near and far
     found_radius_m = 0.8  # at room scale
+    listed_share = 0.65  # a further leak is listed once it is this likely to be near its place
     chance = 1.0  # that there is such a source
     rivals_m: Sequence[NDArray] = ()  # where the other leaks are
     #: Of the further leaks that the readings show.
@@ -74,7 +75,7 @@ class Posterior:
 
 
 class PlumePosterior(Posterior):
-    found_radius_m = 0.6
+    found_radius_m, listed_share = 0.6, 0.8
     #: Of each cell's gas, how much is this leak's. None where that cannot be told from the others'.
     own_shares: NDArray | float | None = 1.0
 
