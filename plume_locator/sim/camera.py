@@ -46,7 +46,7 @@ class DepthCamera:
     def depth_m(self, pose: Pose) -> NDArray[np.float32]:
         """[row, column], along the optical axis. NaN out of range."""
         camera = Transform.planar(*pose) @ MOUNT
-        rays = RAYS.reshape(-1, 3) @ np.array([camera.rotate(axis) for axis in np.eye(3)])
+        rays = RAYS.reshape(-1, 3) @ np.array([camera.rotate(axis) for axis in np.eye(3).tolist()])
         depth_m = _cast(np.array(camera.position), rays, self._edges_m, self._ends, self._heights_m)
         depth_m[(depth_m < RANGE_M[0]) | (depth_m > RANGE_M[1])] = np.nan
         depth_m += _NOISE_PER_M * depth_m**2 * self._rng.standard_normal(len(depth_m))
