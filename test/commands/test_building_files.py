@@ -62,7 +62,7 @@ def test_simulate_searches_a_scene_on_an_upper_floor(tmp_path, reported):
     assert main(["simulate", "--scene", str(tmp_path / "loft.npz"), *options]) == 0
     assert np.unique(reported["readings"].position_m[:, 2]) == pytest.approx([0.3, 0.9])
     assert np.allclose(reported["bounds"], [(0.2, 0.2, 0), (5.2, 4.2, 2.4)])
-    assert 0.2 <= reported["truth_m"][2] <= 1
+    assert 0.2 <= reported["truth_m"][0][2] <= 1
 
 
 def test_locate_looks_in_the_rooms_that_were_not_visited_too(tmp_path, drive, reported, monkeypatch):

@@ -39,8 +39,8 @@ def test_a_reading_waits_for_the_next_pose_and_is_placed_between_the_two():
     sampler.add_pose(10.4, planar(1, 1.2, math.pi / 2))
     (sample,) = sampler.pop_ready()
     assert sample.readings == [
-        (10.1, pytest.approx((0.9, 1.25, 0.3)), 5, 0, False),
-        (10.1, pytest.approx((1.1, 1.25, 0.9)), 6, 1, True),
+        (10.1, pytest.approx((0.9, 1.25, 0.3)), 5, 0, False, 0),
+        (10.1, pytest.approx((1.1, 1.25, 0.9)), 6, 1, True, 0),
     ]
 
 
