@@ -12,7 +12,6 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.mission.progress import Findings, PlanOffer
-from plume_locator.placing.maps import filled_in
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.report import write_page
 from plume_locator.recording.settings import LogSettings
@@ -125,9 +124,9 @@ class LoggedSearch:
 
     def _take(self, offer: PlanOffer) -> None:
         self._taken, search = offer, self._search
-        plan = filled_in(offer.plan, search.site.plan) if offer.adds_to_last else offer.plan
+        plan = offer.plan(search.site.plan)
         search.observe_map(
-            plan.cells, plan.resolution_m, plan.origin_m, self._localised or not offer.adds_to_last
+            plan.cells, plan.resolution_m, plan.origin_m, self._localised or offer.mapped is not None
         )
         if self.log and search.site.plan:
             self.log.plan(search.site.plan)

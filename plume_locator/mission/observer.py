@@ -9,7 +9,6 @@ from functools import partial
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import as_point
-from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.history import History
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import bounds_around
@@ -32,7 +31,7 @@ class Observer:
         self._suspects = suspects or Suspects()
         self.progress = Progress("running", "passive: estimating only")
         self._bounds = bounds
-        self._plan: FloorPlan | None = None
+        self._offer: PlanOffer | None = None
         self._worker = Worker(wake)
         self._history = History()
         self._newest_s: dict[tuple[int, int], float] = {}
@@ -44,7 +43,7 @@ class Observer:
         self._bounds, self._estimated_count = bounds, 0
 
     def offer_plan(self, offer: PlanOffer) -> None:
-        self._plan, self._estimated_count = offer.plan, 0
+        self._offer, self._estimated_count = offer, 0
 
     def add_samples(self, frame: str, readings: Sequence[Reading], robot_m: Point) -> None:
         self.progress.frame = frame
@@ -76,7 +75,7 @@ class Observer:
         try:
             low_m, high_m = self._bounds or bounds_around(readings.position_m)
             bounds = as_point(low_m), as_point(high_m)
-            plan = self._plan
+            plan = self._offer.plan() if self._offer else None
             estimate = locate(readings, bounds, plan, facts=facts)
             return Findings(estimate, bounds, readings, elapsed_s, plan=plan, facts=facts)
         except InputError:  # too few readings or places so far

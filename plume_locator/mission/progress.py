@@ -7,9 +7,11 @@ from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.mapping import merged, with_loose_things
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
 from plume_locator.estimation.sources import NO_FACTS, Facts
+from plume_locator.placing.maps import filled_in
 from plume_locator.recording.result import Result
 
 State = Literal["idle", "waiting", "running", "paused", "finished"]
@@ -21,9 +23,16 @@ class Waypoint(NamedTuple):
 
 
 class PlanOffer(NamedTuple):
-    plan: FloorPlan
-    #: For a lidar's own map, which starts blank again when its node is restarted.
-    adds_to_last: bool = False
+    """A given map, the lidars' own, or both. They change far more often than a search needs them joined."""
+
+    mapped: FloorPlan | None = None
+    seen: tuple[FloorPlan, ...] = ()  # the newest last
+
+    def plan(self, earlier: FloorPlan | None = None) -> FloorPlan:
+        """A lidar's map starts blank again when its node is restarted, so alone it adds to `earlier`."""
+        if self.mapped is None:
+            return filled_in(merged(self.seen), earlier)
+        return with_loose_things(self.mapped, merged(self.seen)) if self.seen else self.mapped
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from std_msgs.msg import Header
 from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.floor_plan import FloorPlan
-from plume_locator.core.mapping import merged, with_loose_things
 from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.nodes.convert import LATCHED, occupancy_grid
@@ -39,7 +38,7 @@ class PlanSource:
         self._map = MapFeed(node, lookup, settings.use_map)
         self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
         self._published: FloorPlan | None = None
-        self._seen: dict[str, FloorPlan] = {}  # by topic
+        self._seen: dict[str, FloorPlan] = {}  # by topic, the newest last
         lidars = [under(name, "seen_map") for name in settings.robot_names or [""]]
         for topic in ["recorded_plan"] if settings.passive else lidars:
             node.create_subscription(OccupancyGrid, topic, partial(self._on_fallback, topic), LATCHED)
@@ -61,16 +60,14 @@ class PlanSource:
             self._publisher.publish(occupancy_grid(header, plan))
 
     def _offer_plan(self) -> None:
-        mapped, seen = self._map.plan, merged(list(self._seen.values())) if self._seen else None
-        if mapped:
-            self._offer(PlanOffer(with_loose_things(mapped, seen) if seen else mapped))
-        elif seen:
-            self._offer(PlanOffer(seen, adds_to_last=True))
+        if self._map.plan or self._seen:
+            self._offer(PlanOffer(self._map.plan, tuple(self._seen.values())))
 
     def _on_fallback(self, topic: str, message: OccupancyGrid) -> None:
         problem = None
         try:
             if plan := Grid.from_message(message).placed(IDENTITY, None):
+                self._seen.pop(topic, None)
                 self._seen[topic] = plan
                 self._offer_plan()
         except InputError as error:

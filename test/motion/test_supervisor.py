@@ -295,8 +295,8 @@ def test_a_passive_locator_takes_a_looping_recording_once():
 def test_a_lidar_that_starts_again_adds_to_the_plan_of_a_resumed_mission(tmp_path):
     left, right = (FloorPlan.checked([row] * 2, 4, (0, 0)) for row in ([0, -1], [-1, 100]))
     bench = Bench(tmp_path)
-    bench.supervisor.offer_plan(PlanOffer(left, adds_to_last=True))
+    bench.supervisor.offer_plan(PlanOffer(seen=(left,)))
     bench.under_way().crash()
     bench = Bench(tmp_path)
-    bench.supervisor.offer_plan(PlanOffer(right, adds_to_last=True))
+    bench.supervisor.offer_plan(PlanOffer(seen=(right,)))
     assert bench.under_way().progress.findings.plan.cells.tolist() == [[0, 100]] * 2
