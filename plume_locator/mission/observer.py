@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from plume_common.errors import InputError
+from plume_locator.core.area import Area
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import as_point
 from plume_locator.core.history import History
@@ -42,6 +43,9 @@ class Observer:
     def set_bounds(self, bounds: Bounds | None) -> None:
         self._bounds, self._estimated_count = bounds, 0
 
+    def set_area(self, area: Area) -> None:
+        self.progress.area, self._estimated_count = area, 0
+
     def offer_plan(self, offer: PlanOffer) -> None:
         self._offer, self._estimated_count = offer, 0
 
@@ -75,8 +79,8 @@ class Observer:
         try:
             low_m, high_m = self._bounds or bounds_around(readings.position_m)
             bounds = as_point(low_m), as_point(high_m)
-            plan = self._offer.plan() if self._offer else None
-            estimate = locate(readings, bounds, plan, facts=facts)
-            return Findings(estimate, bounds, readings, elapsed_s, plan=plan, facts=facts)
+            plan, area = self._offer.plan() if self._offer else None, self.progress.area
+            estimate = locate(readings, bounds, plan, facts=facts, area=area)
+            return Findings(estimate, bounds, readings, elapsed_s, plan=plan, facts=facts, area=area)
         except InputError:  # too few readings or places so far
             return None

@@ -3,11 +3,13 @@
 import math
 import time
 from dataclasses import replace
+from functools import partial
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from plume_interfaces.msg import Leaks, SearchHealth, SearchStatus
+from plume_interfaces.msg import Area, Leaks, SearchHealth, SearchStatus
 from std_msgs.msg import Header, UInt8
 
+from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.conventions import MAX_ROBOTS, corners
 from plume_locator.core.estimate import Estimate
@@ -33,6 +35,7 @@ from plume_locator.placing.geometry import Transform
 from plume_locator.placing.settings import MountSettings
 from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.messages import checked_area
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.lookup import strategy_class
@@ -98,6 +101,8 @@ class LocatorNode(ManagedNode):
                     lambda status: observer.set_bounds(bounds_of(status)),
                     LATCHED,
                 )
+                on_area = partial(self._on_recorded_area, observer)
+                self.create_subscription(Area, "recorded_area", on_area, LATCHED)
             self.create_subscription(UInt8, "recorded_robots", self._on_recorded_robots, LATCHED)
             return observer
         self._heard_samples = lambda: None  # the status says so
@@ -121,6 +126,12 @@ class LocatorNode(ManagedNode):
                 self._inputs[name] = SampleInput(
                     self, name, number, self._core, self._health, self._on_samples
                 )
+
+    def _on_recorded_area(self, observer: Observer, message: Area) -> None:
+        try:
+            observer.set_area(checked_area(message))
+        except InputError as error:
+            self.get_logger().warning(f"left out recorded_area: {error}")
 
     def _on_recorded_robots(self, count: UInt8) -> None:
         self._listen_to(numbered_robots(min(count.data, MAX_ROBOTS)))

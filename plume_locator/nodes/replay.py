@@ -4,7 +4,7 @@ import time
 
 from geometry_msgs.msg import Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
-from plume_interfaces.msg import Samples, SearchStatus
+from plume_interfaces.msg import Area, Samples, SearchStatus
 from std_msgs.msg import UInt8
 
 from plume_common.errors import InputError
@@ -19,6 +19,7 @@ from plume_locator.nodes.convert import (
     samples_message,
     wind_message,
 )
+from plume_locator.nodes.search_messages import area_message
 from plume_locator.nodes.wiring import under, wall_timer
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.load import load_recording
@@ -54,6 +55,9 @@ class ReplayNode(ManagedNode):
             low, high = map(point, recording.bounds)
             recorded = self.create_publisher(SearchStatus, "recorded_status", LATCHED)
             recorded.publish(SearchStatus(bounds_min=low, bounds_max=high))
+        if recording.area:
+            area = area_message(header_at(0.0, self._frame_id), recording.area)
+            self.create_publisher(Area, "recorded_area", LATCHED).publish(area)
         if recording.plan:
             plan = occupancy_grid(header_at(0.0, self._frame_id), recording.plan)
             self.create_publisher(OccupancyGrid, "recorded_plan", LATCHED).publish(plan)

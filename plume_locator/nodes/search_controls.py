@@ -16,8 +16,9 @@ from std_msgs.msg import Header
 
 from plume_common.errors import InputError
 from plume_locator.mission.supervisor import Supervisor
-from plume_locator.nodes.search_messages import checked_area, leaks_message
+from plume_locator.nodes.search_messages import leaks_message
 from plume_locator.nodes.wiring import serve_trigger
+from plume_locator.recording.messages import checked_area
 from plume_locator.search.goal import Goal
 
 
@@ -65,8 +66,8 @@ class SearchControls:
             if self._ending is not None:
                 raise InputError("another client's goal is running; cancel that first, or call stop")
             if action is SearchArea:
-                area = checked_area(request.polygon, request.keep_out)
-                self._supervisor.start(Goal(area, request.time_budget_s or None, request.find_all))
+                budget_s = request.time_budget_s or None
+                self._supervisor.start(Goal(checked_area(request), budget_s, request.find_all))
             elif not self._supervisor.active:
                 self._supervisor.start()
         except InputError as error:

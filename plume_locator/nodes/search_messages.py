@@ -1,7 +1,6 @@
 """A search's leaks and its area, as messages."""
 
 import math
-from collections.abc import Sequence
 
 from geometry_msgs.msg import Point32
 from geometry_msgs.msg import Polygon as PolygonMessage
@@ -54,8 +53,3 @@ def area_message(header: Header, area: Area) -> msg.Area:
 
 def polygon_message(polygon: Polygon) -> PolygonMessage:
     return PolygonMessage(points=[Point32(x=float(x_m), y=float(y_m)) for x_m, y_m in polygon])
-
-
-def checked_area(polygon: PolygonMessage, keep_out: Sequence[PolygonMessage]) -> Area:
-    first, *rest = ([(corner.x, corner.y) for corner in each.points] for each in (polygon, *keep_out))
-    return Area.checked(first, rest)

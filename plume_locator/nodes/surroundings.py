@@ -23,10 +23,10 @@ from plume_locator.nodes.frames import lookup_on_demand
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
 from plume_locator.nodes.scan_mapper import ScanMapper
-from plume_locator.nodes.search_messages import checked_area
 from plume_locator.nodes.wiring import NEWEST, hear_once
 from plume_locator.placing.geometry import Track, Transform, seconds
 from plume_locator.placing.maps import floor_axes
+from plume_locator.recording.messages import checked_area
 
 _LONGEST_POSE_DELAY_S = 0.3  # a scan further ahead of the poses is on another clock
 _SILENT_SCAN = "nothing on {scan}; check the scanner, or set use_scan to false"
@@ -108,7 +108,7 @@ class Surroundings:
 
     def _on_area(self, message: Area) -> None:
         try:
-            before, self._area = self._area, checked_area(message.polygon, message.keep_out)
+            before, self._area = self._area, checked_area(message)
         except InputError as error:
             self._area_fault = f"cannot use {self._area_topic}: {error}"
             return

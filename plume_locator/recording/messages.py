@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from plume_locator.core.area import Area
 from plume_locator.core.conventions import Point
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.placing.geometry import Transform, from_pose
@@ -31,6 +32,13 @@ def placed_readings(t_s: float, samples: Any, robot: int = 0) -> list[Reading]:
 
 def placed_wind(t_s: float, message: Any, robot: int = 0) -> Wind:
     return Wind(t_s, (message.vector.x, message.vector.y), robot)
+
+
+def checked_area(message: Any) -> Area:
+    """Of an Area message or a SearchArea goal."""
+    polygons = message.polygon, *message.keep_out
+    first, *rest = ([(corner.x, corner.y) for corner in each.points] for each in polygons)
+    return Area.checked(first, rest)
 
 
 def add_pose(sampler: Sampler, t_s: float, message: Any) -> Transform | None:

@@ -102,6 +102,20 @@ def read(path, **options):
     return load_recording(path, RecordingSettings(**options))
 
 
+def test_a_bag_keeps_the_area_of_its_last_mission(record):
+    def area(first_s, *corners_m):
+        polygon = new("Polygon", [new("Point32", x_m, y_m, 0) for x_m, y_m in corners_m])
+        return "/goal_area", stamped(kinds.AREA, first_s, polygon, [])
+
+    room = ((0, 0), (3, 0), (3, 3))
+    messages = [("/samples", samples(t_s)) for t_s in range(3, 9)] + [("/status", status(8, "running", 3, 8))]
+    earlier = area(1, (1, 1), (2, 1), (2, 2))
+    assert read(record([earlier, area(3, *room), area(0), *messages])).area.polygon == room
+    assert not read(record([earlier, *messages])).area
+    damaged = read(record([area(3, (0, 0), (1, 1)), *messages]))
+    assert not damaged.area and "left out /goal_area" in damaged.notes[0]
+
+
 def test_a_teams_bag_keeps_its_robots_apart_and_on_one_clock(record):
     messages = [(f"/{name}/teammates", stamped("PoseArray", 1, [])) for name in ("ada", "bob")]
     for t_s in range(1, 9):

@@ -53,7 +53,9 @@ def _read_robot(bag: Bag, samples: str | None, settings: RecordingSettings) -> R
     recording = Recording(
         readings, notes=notes, frame_id=frame_id, stream=stream, unsigned_gas=unsigned_gas, plan=plan
     )
-    return replace(recording, bounds=mission.bounds, steps=mission.steps) if mission else recording
+    if mission is None:
+        return recording
+    return replace(recording, bounds=mission.bounds, steps=mission.steps, area=mission.area)
 
 
 def _placed_samples(bag: Bag, samples: str) -> tuple[list[Reading | Wind], str]:

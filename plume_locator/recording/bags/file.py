@@ -14,6 +14,7 @@ from plume_locator.recording.bags.storage import Reader, as_input_error, decoder
 
 SAMPLES = "plume_interfaces/msg/Samples"
 STATUS = "plume_interfaces/msg/SearchStatus"
+AREA = "plume_interfaces/msg/Area"
 ANEMOMETER = "olfaction_msgs/msg/Anemometer"
 ODOMETRY = "nav_msgs/msg/Odometry"
 GRID = "nav_msgs/msg/OccupancyGrid"

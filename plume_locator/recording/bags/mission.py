@@ -1,4 +1,4 @@
-"""What the locator's own messages in a bag say about the mission: its bounds, its span and its steps."""
+"""What the locator's own messages in a bag say about the mission: its bounds, area, span and steps."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from plume_common.errors import InputError
+from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.placing.geometry import seconds
-from plume_locator.recording.bags.file import POSE, STATUS, Bag
-from plume_locator.recording.messages import xyz
+from plume_locator.recording.bags.file import AREA, POSE, STATUS, Bag
+from plume_locator.recording.messages import checked_area, xyz
 from plume_locator.recording.recording import counted
 
 _SAME_TIME_S = 1e-5
@@ -26,6 +28,7 @@ class BagMission:
     last_s: float = math.inf  # stays so if the bag ends before the mission
     pauses_s: list[tuple[float, float]] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    area: Area = WHOLE_SITE
 
     def cut(self, stream: list[Reading | Wind], notes: list[str]) -> list[Reading | Wind]:
         """What the live search was given. The ends go by position, as a clock may have been set back."""
@@ -74,7 +77,21 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
             waypoint = None
     if len(missions) > 1:
         notes.append(f"took the last of {len(missions)} missions; each has a mission log of its own")
-    return missions[-1] if missions else None
+    if not missions:
+        return None
+    missions[-1].area = _area(bag, status.rpartition("/")[0] + "/goal_area", missions[-1].first_s, notes)
+    return missions[-1]
+
+
+def _area(bag: Bag, topic: str, first_s: float, notes: list[str]) -> Area:
+    """Each is stamped with the start of its mission."""
+    for message in bag.messages(topic) if bag.kinds.get(topic) == AREA else ():
+        if abs(seconds(message.body.header.stamp) - first_s) <= _SAME_START_S:
+            try:
+                return checked_area(message.body)
+            except InputError as error:
+                notes.append(f"left out {topic}: {error}")
+    return WHOLE_SITE
 
 
 def _step(t_s: float, waypoint: Point, status: Any) -> Step:
