@@ -70,7 +70,7 @@ class Result:
     @property
     def likeliest(self) -> list[Candidate]:
         """Those that some source is most likely at."""
-        names = {source.likeliest for source in self.sources.values()}
+        names = {source.likeliest for source in self.sources}
         return [candidate for candidate in self.candidates if candidate.name in names]
 
     def drawn_box_m(self, candidate: Candidate) -> NDArray[np.float64]:
@@ -80,7 +80,7 @@ class Result:
 
     @property
     def unit_name(self) -> str:
-        if not self.gas_unit and any(source.rate_g_h for source in self.sources.values()):
+        if not self.gas_unit and any(source.rate_g_h for source in self.sources):
             return "ppm, assumed"
         return _UNIT_NAMES.get(self.gas_unit, self.gas_unit)
 
@@ -92,11 +92,15 @@ class Result:
         return self.outcome.gas_seen and self.outcome.status != "no_gas"
 
     @property
-    def sources(self) -> dict[int, Source]:
-        """By their number, or their event's."""
+    def numbered_sources(self) -> list[tuple[int, Source]]:
+        """A watch's have the number of their event, which several may share."""
         if isinstance(self.outcome, Watch):
-            return {event.number: event.source for event in self.outcome.events if event.source}
-        return dict(enumerate(self.outcome.sources, 1)) if self.gas_seen else {}
+            return [(event.number, source) for event in self.outcome.events for source in event.sources]
+        return list(enumerate(self.outcome.sources, 1)) if self.gas_seen else []
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return tuple(source for _, source in self.numbered_sources)
 
     @cached_property
     def site(self) -> Site:
@@ -179,4 +183,4 @@ class Result:
         """(n, 4): x, y, z and probability."""
         if not self.probability.highest:
             return np.zeros((0, 4))
-        return source_points(self.probability, tuple(self.sources.values()))
+        return source_points(self.probability, self.sources)

@@ -70,6 +70,8 @@ def test_a_watch_lists_leaks_that_overlap_in_time(tmp_path, capsys):
     for source, leak in zip(event["sources"], (EAST, later), strict=True):
         assert math.dist(source["position"], leak.position_m) < 3
         assert source["rate95_g_h"][0] < leak.rate_g_h < source["rate95_g_h"][1]
-    main(command)
+    main([*command, "--report", str(tmp_path / "watch.html")])
+    scene = (tmp_path / "watch.html").read_text().partition('application/json">')[2].partition("</script>")[0]
+    assert [source["number"] for source in json.loads(scene)["sources"]] == [1, 1]
     text = capsys.readouterr().out
     assert "Leak 2:" in text and text.count("g/h") == 2

@@ -56,11 +56,11 @@ def _sensors(result: Result) -> Iterator[_Shape]:
 
 def _sources(result: Result) -> Iterator[_Shape]:
     for name, low_m, high_m in result.candidates:
-        chance = max((source.candidates.get(name, 0.0) for source in result.sources.values()), default=None)
+        chance = max((source.candidates.get(name, 0.0) for source in result.sources), default=None)
         size_m, middle_m = np.subtract(high_m[:2], low_m[:2]), np.add(high_m[:2], low_m[:2]) / 2
         shape = ("Polygon", middle_m + size_m * _UNIT_SQUARE) if size_m.all() else ("Point", middle_m)
         yield *shape, {"kind": "candidate", "name": name, "probability": chance}
-    for number, source in result.sources.items():
+    for number, source in result.numbered_sources:
         properties = {"source": number, "z_m": source.position[2], **source.as_dict()}
         del properties["position"]
         ring_m = source.radius95 * _UNIT_CIRCLE + source.position[:2]

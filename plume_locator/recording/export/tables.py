@@ -61,14 +61,14 @@ def probability_table(result: Result) -> Table:
 def source_table(result: Result) -> Table:
     rows = [
         [number, *s.position, s.radius95, s.rate_g_h, *(s.rate95_g_h or (None, None)), s.likeliest]
-        for number, s in result.sources.items()
+        for number, s in result.numbered_sources
     ]
     columns = ["source", *_PLACE, "radius95_m", "rate_g_h", "rate95_low_g_h", "rate95_high_g_h", "likeliest"]
     return _placed(result, Table(columns, rows))
 
 
 def candidate_table(result: Result) -> Table:
-    rows = [[n, *chance] for n, source in result.sources.items() for chance in source.candidates.items()]
+    rows = [[n, *chance] for n, source in result.numbered_sources for chance in source.candidates.items()]
     return Table(["source", "name", "probability"], rows)
 
 

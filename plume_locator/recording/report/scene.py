@@ -59,7 +59,7 @@ def build_scene(result: Result) -> dict[str, Any]:
         "maps": [_gas_layer(layer, scale) for layer in layers],
         "likely": _likely(result.probability),
         "steps": _steps(result.steps, start, result.gas_seen) if timed else [],
-        "sources": [_source(number, source) for number, source in result.sources.items()],
+        "sources": [_source(number, source) for number, source in result.numbered_sources],
         "candidates": [
             {"name": name, "corners": _rounded([low_m[:2], high_m[:2]])}
             for name, low_m, high_m in result.candidates
@@ -80,7 +80,7 @@ def _rounded(values: ArrayLike, decimals: int = 3) -> Any:
 def _box_m(result: Result) -> NDArray[np.float64]:
     """The site, widened to hold its walls and the sources."""
     rim_m = np.array([1, 1, 0]) * (_OUTER_WALLS_M if result.site.plan else 0.0)
-    marks = [*(source.position for source in result.sources.values()), *result.truths_m]
+    marks = [*(source.position for source in result.sources), *result.truths_m]
     points_m = np.vstack([result.site.bounds + np.array([-rim_m, rim_m]), *marks])
     return np.array([points_m.min(axis=0), points_m.max(axis=0)])
 

@@ -75,7 +75,7 @@ def _summarise_watch(watch: Watch, figures: dict[str, str]) -> Summary:
 
 
 def _figures(result: Result) -> dict[str, str]:
-    figures, readings, sources = {}, result.readings, list(result.sources.values())
+    figures, readings, sources = {}, result.readings, result.sources
     if len(sources) == 1:
         figures["95 % radius"] = f"{sources[0].radius95:.2f} m"
     if sources and len(result.truths_m):
