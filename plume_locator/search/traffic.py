@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_common.errors import InputError
 from plume_locator.search.arena import EDGE_GAP_M, Arena
 from plume_locator.search.roster import Roster, distances_to_leg_m
 from plume_locator.search.ways import Ways
@@ -61,6 +62,8 @@ class Traffic:
             return np.append(self._ways(robot_m).cheapest_stop_m(), robot_m[2])
         if (planned_m := plan(robot_m)) is None:
             return None
+        if np.shape(planned_m) != (3,) or np.isnan(planned_m).any():  # no follower would ever report on it
+            raise InputError(f"the strategy planned {planned_m}; make `plan` return x, y and z in m, or None")
         planned_m = arena.reachable(planned_m, robot_m)
         if not arena.suits_area(planned_m):
             planned_m[:2] = self._ways(robot_m).stop_near_m(planned_m)

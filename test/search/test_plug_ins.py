@@ -11,6 +11,7 @@ from plume_locator import Search
 from plume_locator.cli import main
 from plume_locator.search.settings import ENTRY_POINT_GROUP, SearchSettings
 from plume_locator.search.stopping import Stopping
+from plume_locator.search.strategies.base import Strategy
 
 ROOT = Path(__file__).parents[2]
 ROOM = ((0, 0, 0), (8, 6, 2.5))
@@ -45,6 +46,16 @@ def install(folder, package, entry):
     (info / "METADATA").write_text(f"Name: {package}\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[{ENTRY_POINT_GROUP}]\n{entry}\n")
     sys.path.append(str(info.parent))
+
+
+@pytest.mark.parametrize("waypoint_m", [(2, math.nan, 0), (2, 1.5)])
+def test_a_waypoint_that_is_no_place_is_refused(waypoint_m):
+    class Lost(Strategy):
+        def plan(self, robot_m):
+            return waypoint_m
+
+    with pytest.raises(InputError, match="the strategy planned"):
+        Search(ROOM, strategy=Lost).next_waypoint((1, 1, 0))
 
 
 def test_a_module_in_the_current_folder_plans_in_simulate(capsys):
