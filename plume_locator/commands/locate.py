@@ -73,8 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
             lambda turned: locate(turned, bounds, plan).gas_seen,
         )
     output.tell_assumed_unit(facts.unit, estimate.sources)
-    degrees = recording.origin.degrees(estimate.position) if recording.origin else {}
-    output.print_result(estimate, arguments.json, readings=len(recording.readings), **degrees)
+    output.print_result(estimate, arguments.json, recording.origin, readings=len(recording.readings))
     details = output.recorded_details(arguments.files, recording, facts)
     output.save_files(
         arguments,

@@ -15,6 +15,7 @@ from plume_locator.core.source import UNNAMED_GAS, Source, percent
 if TYPE_CHECKING:
     from plume_locator.core.estimate import Estimate
     from plume_locator.estimation.sources import Facts
+    from plume_locator.recording.geography import Origin
     from plume_locator.recording.recording import Recording
     from plume_locator.recording.result import Result
 
@@ -98,10 +99,16 @@ def truth_fields(estimate: "Estimate", leaks_m: Sequence[Point]) -> dict[str, An
     return {"truth": truth_m, "error_m": math.dist(estimate.position, truth_m), "true_leaks": leaks}
 
 
-def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> None:
-    """Everything in `more` goes into the JSON; time, truth, error and degrees are also said in words."""
+def print_result(
+    estimate: "Estimate", as_json: bool = False, origin: "Origin | None" = None, **more: Any
+) -> None:
+    """Everything in `more` goes into the JSON; time, truth and error are also said in words."""
     if as_json:
-        print(json.dumps({**estimate.as_dict(), **more}))
+        print(
+            json.dumps(
+                {**estimate.as_dict(), **more, **in_degrees(estimate.position, estimate.sources, origin)}
+            )
+        )
         return
     after = f", after {more['elapsed_s']:.0f} simulated seconds" if "elapsed_s" in more else ""
     is_open = estimate.status == "uncertain" and not estimate.gas_seen
@@ -110,10 +117,7 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
     if estimate.gas_seen:
         for number, source in enumerate(estimate.sources, 1):
             label = "Estimate:" if number == 1 else f"Leak {number}:"
-            print(f"{label:9} {metres(source.position)}, 95 % within {source.radius95:.2f} m")
-            if number == 1 and "latitude" in more:
-                print(f"Place:    latitude {more['latitude']:.7f}, longitude {more['longitude']:.7f}")
-            print_details(source, rate_asked=UNNAMED_GAS not in source.no_rate)
+            print_source(label, source, origin, rate_asked=UNNAMED_GAS not in source.no_rate)
         for leak in more.get("true_leaks", ()):
             print(f"Truth:    {metres(leak['position'])}\nError:    {leak['error_m']:.2f} m")
     if estimate.cleared_share is not None:
@@ -129,8 +133,22 @@ def print_result(estimate: "Estimate", as_json: bool = False, **more: Any) -> No
         print(f"Note:     {note}")
 
 
-def print_details(source: Source, rate_asked: bool = True) -> None:
-    """Its rate and its likeliest candidates."""
+def in_degrees(position_m: Point, sources: Iterable[Source], origin: "Origin | None") -> dict[str, Any]:
+    """What an answer's JSON gains where the readings had latitudes and longitudes."""
+    if origin is None:
+        return {}
+    placed = [{**source.as_dict(), **origin.degrees(source.position)} for source in sources]
+    return {"sources": placed, **origin.degrees(position_m)}
+
+
+def print_source(label: str, source: Source, origin: "Origin | None", rate_asked: bool = True) -> None:
+    print(f"{label:9} {metres(source.position)}, 95 % within {source.radius95:.2f} m")
+    if origin:
+        print(
+            "Place:    latitude {latitude:.7f}, longitude {longitude:.7f}".format(
+                **origin.degrees(source.position)
+            )
+        )
     if source.rate_g_h is not None and source.rate95_g_h is not None:
         rate, low, high = (f"{float(f'{value:.2g}'):.10g}" for value in (source.rate_g_h, *source.rate95_g_h))
         print(f"Rate:     {rate} g/h, 95 % within {low} to {high}")
@@ -141,8 +159,8 @@ def print_details(source: Source, rate_asked: bool = True) -> None:
         print(f"Likely:   {', '.join(likely[:_MOST_CANDIDATES])}")
 
 
-def tell_assumed_unit(unit: str, sources: Iterable[Source | None]) -> None:
-    if not unit and any(source and source.rate_g_h for source in sources):
+def tell_assumed_unit(unit: str, sources: Iterable[Source]) -> None:
+    if not unit and any(source.rate_g_h for source in sources):
         print("took the readings to be in ppm; --gas-unit changes that", file=sys.stderr)
 
 

@@ -14,8 +14,8 @@ from plume_locator.recording.settings import RecordingSettings
 
 if TYPE_CHECKING:
     from plume_locator.core.readings import Readings
-    from plume_locator.core.source import Source
     from plume_locator.estimation.events import Event
+    from plume_locator.recording.geography import Origin
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,18 +62,15 @@ def run(arguments: argparse.Namespace) -> None:
         name = recording.sensor_names[number] if recording.sensor_names else str(number)
         return {"sensor": name, "position": watcher.sensors[number].position_m}
 
-    def degrees(source: "Source | None") -> dict[str, float]:
-        return recording.origin.degrees(source.position) if recording.origin and source else {}
+    def degrees(event: "Event") -> dict[str, Any]:
+        return (
+            output.in_degrees(event.source.position, event.sources, recording.origin) if event.source else {}
+        )
 
     silences = [{**named(n), "start_s": start_s, "end_s": end_s} for n, start_s, end_s in watcher.silences()]
     if arguments.json:
         listed = [
-            {
-                **event.as_dict(),
-                "sources": [{**source.as_dict(), **degrees(source)} for source in event.sources],
-                "sensors": [named(n)["sensor"] for n in event.sensors],
-                **degrees(event.source),
-            }
+            {**event.as_dict(), "sensors": [named(n)["sensor"] for n in event.sensors], **degrees(event)}
             for event in events
         ]
         counts = {"readings": len(readings), "sensors": len(watcher.sensors)}
@@ -84,23 +81,19 @@ def run(arguments: argparse.Namespace) -> None:
         where = f"sensor {silence['sensor']} at {output.metres(silence['position'])}"
         print(f"Silent:   {where}, {_span(silence['start_s'], silence['end_s'])}")
     for event in events:
-        _print_event(event, [degrees(source) for source in event.sources])
+        _print_event(event, recording.origin)
     if not events:
         print("Events:   none")
 
 
-def _print_event(event: "Event", places: list[dict[str, float]]) -> None:
+def _print_event(event: "Event", origin: "Origin | None") -> None:
     from plume_locator.estimation.events import UNPLACED_LEAK
 
     print(f"\n{f'Event {event.number}:':9} {_span(event.start_s, event.end_s)}")
     if not event.source:
         print("Estimate: none, as sensors in one place cannot locate a source")
-    for number, (source, degrees) in enumerate(zip(event.sources, places, strict=True), 1):
-        label = f"Leak {number}:" if event.further else "Estimate:"
-        print(f"{label:9} {output.metres(source.position)}, 95 % within {source.radius95:.2f} m")
-        if degrees:
-            print(f"Place:    latitude {degrees['latitude']:.7f}, longitude {degrees['longitude']:.7f}")
-        output.print_details(source)
+    for number, source in enumerate(event.sources, 1):
+        output.print_source(f"Leak {number}:" if event.further else "Estimate:", source, origin)
     if event.unexplained_gas:
         print(f"Note:     {UNPLACED_LEAK}")
 

@@ -7,9 +7,12 @@ import pytest
 from fixed_site import HOUR_S, Leak, fence, write_table
 
 from plume_locator.cli import main
+from plume_locator.commands.output import print_result
+from plume_locator.core.estimate import Estimate
 from plume_locator.core.readings import Readings
-from plume_locator.core.source import Candidate
+from plume_locator.core.source import Candidate, Source
 from plume_locator.estimation.sources import Facts
+from plume_locator.recording.geography import Origin
 from plume_locator.search.locate import locate
 
 EAST, WEST = Leak(1, 7, (12.0, -8.0, 2.0), 2000.0), Leak(1, 7, (-15.0, 14.0, 2.0), 1200.0)
@@ -59,6 +62,16 @@ def test_a_survey_lists_both_leaks():
         value += (along_m > 0) * 5 * np.exp(-0.5 * (across_m / wide_m) ** 2) / wide_m**2
     found = sorted(source.position[:2] for source in locate(Readings(places_m, value)).sources)
     assert np.array(found) == pytest.approx(np.array(leaks_m), abs=0.7)
+
+
+def test_each_leak_is_also_placed_in_degrees(capsys):
+    leaks = (Source((0, 0, 0), 1.0), Source((0, 1112, 0), 1.0))
+    estimate, origin = replace(Estimate.round((0, 0, 0), 1.0, "found"), described=leaks), Origin(50, 10)
+    print_result(estimate, True, origin)
+    latitudes = [source["latitude"] for source in json.loads(capsys.readouterr().out)["sources"]]
+    assert latitudes == pytest.approx([50, 50.01], abs=1e-4)
+    print_result(estimate, False, origin)
+    assert capsys.readouterr().out.count("latitude") == 2
 
 
 def test_a_watch_lists_leaks_that_overlap_in_time(tmp_path, capsys):
