@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
@@ -63,5 +64,10 @@ def record(
     return recorded
 
 
-def wait_until_warm(readings: Iterator[GasReading]) -> None:
-    record(readings, "Warming up", float("inf"), until=lambda reading: not reading.warming_up)
+@contextmanager
+def warm_board(settings: GasSensorSettings, stream: GasStream) -> Iterator[Iterator[GasReading]]:
+    """Its readings, once the heaters are warm."""
+    with SerialLink(settings.port, settings.baud_rate) as link:
+        readings = read_board(link, stream)
+        record(readings, "Warming up", float("inf"), until=lambda reading: not reading.warming_up)
+        yield readings

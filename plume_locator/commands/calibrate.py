@@ -13,14 +13,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from plume_locator.board import bench, calibration
-    from plume_locator.board.serial_link import SerialLink
 
     settings = from_flags(arguments, GasSensorSettings)
     duration_s = from_flags(arguments, CalibrateSettings).duration_s
     stream, path = bench.open_stream(settings)
-    with SerialLink(settings.port, settings.baud_rate) as link:
-        readings = bench.read_board(link, stream)
-        bench.wait_until_warm(readings)
+    with bench.warm_board(settings, stream) as readings:
         clean_air = bench.record(readings, "Measuring clean air", duration_s)
     measured = calibration.with_clean_air(stream.calibration, [reading.share for reading in clean_air])
     calibration.save_calibration(path, measured)

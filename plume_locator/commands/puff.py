@@ -17,14 +17,11 @@ def run(arguments: argparse.Namespace) -> int:
     from plume_locator.board import bench
     from plume_locator.board.calibration import save_calibration
     from plume_locator.board.puff import check_heights, measure_lags, record_puff
-    from plume_locator.board.serial_link import SerialLink
 
     settings = from_flags(arguments, GasSensorSettings)
     test, heights_m = from_flags(arguments, PuffSettings), from_flags(arguments, MountSettings).sensor_heights
     stream, path = bench.open_stream(settings)
-    with SerialLink(settings.port, settings.baud_rate) as link:
-        readings = bench.read_board(link, stream)
-        bench.wait_until_warm(readings)
+    with bench.warm_board(settings, stream) as readings:
         puff = record_puff(readings, test.hold_s, f"the {test.at} sensor")
     calibration, verdicts = measure_lags(puff, stream.calibration)
     in_place, heights = check_heights(puff, heights_m, (min if test.at == "lowest" else max)(heights_m))

@@ -50,6 +50,11 @@ class LocatorSettings(Settings):
         corners("bounds", self.bounds)
         check_robot_names(self.robot_names)
 
+    @property
+    def namespaces(self) -> tuple[str, ...]:
+        """Each robot's, under the locator's."""
+        return self.robot_names or ("",)
+
 
 def check_robot_names(names: tuple[str, ...]) -> None:
     is_valid = all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in names)

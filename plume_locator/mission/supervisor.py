@@ -55,7 +55,7 @@ class Supervisor:
         self._offer: PlanOffer | None = None
         self._may_resume = mission is not None
         self._ending: str | None = None
-        self._robots = [RobotState(settings, search_settings) for _ in settings.robot_names or [""]]
+        self._robots = [RobotState(settings, search_settings) for _ in settings.namespaces]
         self._turn = -1
         finish_parked(log_folder(log_settings))
         if mission:
@@ -190,7 +190,7 @@ class Supervisor:
     def _troubles(self) -> str:
         """Each once, with the names of the robots that have it."""
         names: dict[str, list[str]] = {}
-        for name, robot in zip(self._settings.robot_names or [""], self._robots, strict=True):
+        for name, robot in zip(self._settings.namespaces, self._robots, strict=True):
             if trouble := robot.held or robot.missing or robot.headway.problem:
                 names.setdefault(trouble, []).append(name)
         return " | ".join(

@@ -144,9 +144,7 @@ def simulated(context: LaunchContext, shipped_file: str, *argument_names: str) -
         raise InputError(f"a simulated team has its own topics; leave {renamed[0]} out")
     arguments["clock_topic"] = arguments["clock_topic"] or "clock"  # each namespace keeps its own time
     if plan["simulator"]["camera"]:
-        arguments["tf_topic"] = (
-            arguments["tf_topic"] or "tf"
-        )  # where the simulator says how the camera stands
+        arguments["tf_topic"] = arguments["tf_topic"] or "tf"  # where the camera's mount is
     return plan
 
 

@@ -70,11 +70,11 @@ class LocatorNode(ManagedNode):
             ObjectFeed(
                 self, name, self._health, lambda seen: self._suspects.see(self._core.progress.frame, seen)
             )
-            for name in settings.robot_names or ("",)
+            for name in settings.namespaces
             if settings.use_objects
         ]
         self._has_samples = False
-        self._listen_to(settings.robot_names or ("",))
+        self._listen_to(settings.namespaces)
         wall_timer(self, STATUS_PERIOD_S, self._beat)
 
     def close(self) -> None:
@@ -116,7 +116,7 @@ class LocatorNode(ManagedNode):
         )
         supervisor = Supervisor(settings, search_settings, log_settings, mission, wake, self._suspects)
         self._controls = SearchControls(self, supervisor, self._update)
-        names = settings.robot_names or ("",)
+        names = settings.namespaces
         self._links = [DriveLink(self, name, n, supervisor, self._update) for n, name in enumerate(names)]
         return supervisor
 

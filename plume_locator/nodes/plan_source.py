@@ -39,7 +39,7 @@ class PlanSource:
         self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
         self._published: FloorPlan | None = None
         self._seen: dict[str, FloorPlan] = {}  # by topic, the newest last
-        lidars = [under(name, "seen_map") for name in settings.robot_names or [""]]
+        lidars = [under(name, "seen_map") for name in settings.namespaces]
         for topic in ["recorded_plan"] if settings.passive else lidars:
             node.create_subscription(OccupancyGrid, topic, partial(self._on_fallback, topic), LATCHED)
 

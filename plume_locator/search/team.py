@@ -34,10 +34,8 @@ class Team:
 
     def strategy(self, robot: int) -> Strategy:
         if robot not in self._strategies:
-            arena, settings = (
-                copy.copy(self._arenas[0]),
-                self.roster.settings,
-            )  # the places to avoid stay shared
+            arena = copy.copy(self._arenas[0])  # the places to avoid stay shared
+            settings = self.roster.settings
             arena.teammates = Teammates(self.roster, robot)
             settings = replace(settings, seed=(settings.seed + _SEED_STRIDE * robot) % 2**32)
             self._strategies[robot] = type(self.lead)(arena, self.roster.history, settings)

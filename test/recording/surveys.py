@@ -6,6 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 from hypothesis import HealthCheck, settings
 
+from plume_common.errors import InputError
+
 STEP = np.arange(272)
 T_S = 2.0 * STEP
 X_M = 2.0 * (STEP // 17)
@@ -122,3 +124,15 @@ TIMES = {
     "a flat battery": ("time", lambda r: r.at - timedelta(days=9000 * (r.n > 150))),
     "reboots": ("millis", lambda r: 700 + r.n % 100 * 2000),
 }
+
+
+def assert_survives_mangling(read, text, edits):
+    """It gives finite readings, or a message of one line."""
+    for at, typed in edits:
+        text = text[:at] + typed + text[at + 1 :]
+    try:
+        readings = read(text).readings
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert np.isfinite(readings.position_m).all() and np.isfinite(readings.value).all()

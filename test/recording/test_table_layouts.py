@@ -1,10 +1,16 @@
 """Tables whose header says too little, or whose text is damaged."""
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from recording.surveys import SOUTH_WEST, TIMES, assert_is_the_survey, reusing_a_file, table
+from recording.surveys import (
+    SOUTH_WEST,
+    TIMES,
+    assert_is_the_survey,
+    assert_survives_mangling,
+    reusing_a_file,
+    table,
+)
 
 from plume_common.errors import InputError
 
@@ -37,11 +43,4 @@ def test_a_mangled_log_gives_finite_readings_or_a_one_line_message(read, time, p
         return f"{stamp},{place[1](r)},{r.c}" * (r.n < 14)
 
     text = table(f"{time[0]},{place[0]},c", row, latitude=-33.45, longitude=-70.66)
-    for at, typed in edits:
-        text = text[:at] + typed + text[at + 1 :]
-    try:
-        readings = read(text).readings
-    except InputError as error:
-        assert "\n" not in str(error)
-    else:
-        assert np.isfinite(readings.position_m).all() and np.isfinite(readings.value).all()
+    assert_survives_mangling(read, text, edits)
