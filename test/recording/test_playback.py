@@ -1,10 +1,13 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from plume_common.errors import InputError
+from plume_locator.core.area import Area
 from plume_locator.core.stream import Reading, Wind, stream_from
+from plume_locator.mission.observer import Observer
 from plume_locator.recording.playback import Playback
 
 
@@ -35,3 +38,15 @@ def test_a_table_that_starts_at_zero_gets_stamps_that_do_not(sweep):
 def test_a_table_without_times_is_refused(sweep):
     with pytest.raises(InputError, match=r"no times.*plume-locator locate"):
         list(stream_from(replace(sweep, t_s=None)))
+
+
+def test_a_passive_locator_does_not_find_a_leak_outside_the_recorded_area(sweep):
+    woken = threading.Event()
+    observer = Observer(((0, 0, 0), (5, 4, 2)), woken.set)
+    observer.set_area(Area(((3, 0), (5, 0), (5, 4), (3, 4))))
+    observer.add_samples("odom", list(stream_from(sweep)), (0, 0, 0))
+    observer.update()
+    assert woken.wait(60)
+    observer.update()
+    estimate = observer.progress.findings.estimate
+    assert estimate.status == "uncertain" and "outside the area" in estimate.notes[0]

@@ -7,12 +7,10 @@ import pandas as pd
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from plume_locator.core.area import Area
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.settings import LogSettings
-from plume_locator.search.goal import Goal
 from plume_locator.search.locate import locate
 from plume_locator.sim.graph_settings import SimulatorSettings
 from plume_locator.sim.stage import graph_parameters
@@ -35,14 +33,6 @@ def statuses_of(graph, topic="status"):
     from plume_locator.nodes.convert import LATCHED
 
     return graph.collect(SearchStatus, topic, LATCHED)
-
-
-def logged(folder, readings, mission):
-    log = MissionLog.start(LogSettings(log_folder=str(folder)), mission)
-    for reading in zip(readings.t_s, readings.position_m, readings.value, readings.sensor, strict=True):
-        log.sample(*reading)
-    log.close()
-    return log.path
 
 
 def replayed(graph, path, **parameters):
@@ -123,13 +113,6 @@ def test_a_looping_replay_commands_no_motion_and_its_estimate_holds(graph, sweep
     assert not [name for name in topics if name.endswith(("waypoint", "velocity"))]
 
 
-def test_a_replay_does_not_find_a_leak_outside_the_logs_area(graph, sweep, tmp_path):
-    goal = Goal(Area(((3, 0), (5, 0), (5, 4), (3, 4))))
-    mission = MissionHeader(((0, 0, 0), (5, 4, 2)), None, goal=goal)
-    last = replayed(graph, logged(tmp_path, sweep, mission))[-1]
-    assert last.status == "uncertain" and math.dist(xyz(last.position), (1, 2, 0.4)) < 0.5
-
-
 def test_an_unreadable_recording_ends_the_node_with_one_line(graph):
     player = graph.start(f"{NODES}.replay", recording="/no/such/bag")
     assert player.wait(60) == 2
@@ -140,13 +123,18 @@ def test_the_launch_file_replays_a_log_within_its_recorded_bounds(graph, sweep, 
     pytest.importorskip("launch_ros")
     from ros_graph import NodeProcess
 
-    path = logged(tmp_path / "my logs", sweep, MissionHeader(((1.5, 0, 0), (5, 4, 2)), None))
+    log = MissionLog.start(
+        LogSettings(log_folder=str(tmp_path / "my logs")), MissionHeader(((1.5, 0, 0), (5, 4, 2)), None)
+    )
+    for reading in zip(sweep.t_s, sweep.position_m, sweep.value, sweep.sensor, strict=True):
+        log.sample(*reading)
+    log.close()
     statuses = statuses_of(graph)
-    arguments = [f"recording:={path}", "rate:=500", f"namespace:={graph.namespace}"]
+    arguments = [f"recording:={log.path}", "rate:=500", f"namespace:={graph.namespace}"]
     launch = NodeProcess(["ros2", "launch", "-n", LAUNCH_FILE, *arguments], tmp_path / "out")
     graph.processes.append(launch)
     graph.wait_for(lambda: statuses and statuses[-1].elapsed_s > 199, "the last estimate")
-    recording = load_recording(path)
+    recording = load_recording(log.path)
     assert xyz(statuses[-1].position) == pytest.approx(
         locate(recording.readings, recording.bounds).position, abs=0.01
     )

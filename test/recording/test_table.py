@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 import numpy as np
 import openpyxl
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from recording.surveys import assert_survives_mangling, reusing_a_file
+from recording.surveys import assert_survives_mangling
 
 from plume_common.errors import InputError
 from plume_locator.recording.load import load_recording
@@ -18,6 +18,7 @@ CLEAN = "t_s,x_m,y_m,z_m,value\n0,1.5,-2,0.3,10.25\n30,1.75,2.5,0.3,1200.5\n60,2
 POSITIONS_M = [[1.5, -2, 0.3], [1.75, 2.5, 0.3], [2, 3, 0.9]]
 VALUES = [10.25, 1200.5, 0.125]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+reusing_a_file = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @pytest.fixture
