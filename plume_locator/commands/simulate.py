@@ -63,7 +63,10 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         estimate = mission.run(show)
     leaks_m = scenario.leaks_m if scenario.release_ppm_m3_s else []
     scored = output.truth_fields(estimate, leaks_m)
-    team = {"robots": scenario.settings.robots, "robot_contacts": mission.world.robot_contacts}
+    team: dict[str, Any] = {
+        "robots": scenario.settings.robots,
+        "robot_contacts": mission.world.robot_contacts,
+    }
     output.print_result(estimate, arguments.json, elapsed_s=search.elapsed_s, **scored, **team)
     plan = scenario.scene.plan if scenario.scene else search.site.plan
     _save_files(arguments, search, plan=plan, truth_m=leaks_m, gas_unit="ppm")
