@@ -28,7 +28,7 @@ class Posterior:
 
     scale = 1.0  # of the lengths that count as near and far
     found_radius_m = 0.8  # at room scale
-    listed_share = 0.65  # a further leak is listed once it is this likely to be near its place
+    listed_share = 0.88  # a further leak is listed once it is this likely to be near its place
     chance = 1.0  # that there is such a source
     rivals_m: Sequence[NDArray] = ()  # where the other leaks are
     #: Of the further leaks that the readings show.
