@@ -160,8 +160,12 @@ class Supervisor:
     def update(self) -> None:
         if self._job is not None and self._job[0].done():
             (future, then), self._job = self._job, None
+            error = future.exception() if self.progress.planning else None
             self.progress.planning = False
-            then(future.result())
+            if error is None:
+                then(future.result())
+            elif self._ending is None:  # a user's strategy may raise anything
+                self.pause(f"planning failed ({type(error).__name__}: {error}); call resume or stop")
         if self.progress.state in ("waiting", "running") and self._ending is None:
             for robot in self._robots:
                 robot.check(self.progress.frame, is_ready=self._search is not None)

@@ -16,6 +16,7 @@ from plume_locator.recording.log.mission_log import MissionHeader
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings
+from plume_locator.search.strategies.informative import Informative
 
 BOUNDS = ((0, 0, 0), (8, 6, 2.5))
 
@@ -96,6 +97,19 @@ def test_orders_that_make_no_sense_are_refused(tmp_path):
     supervisor.start()
     with pytest.raises(InputError, match="already waiting"):
         supervisor.start()
+
+
+def test_a_strategy_that_raises_pauses_the_mission_and_resume_tries_again(tmp_path, monkeypatch):
+    bench = Bench(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(Informative, "plan", lambda self, robot_m: 1 / 0)
+        bench.supervisor.start()
+        bench.until(lambda: bench.progress.state == "paused")
+    assert "ZeroDivisionError" in bench.progress.detail and not bench.progress.waypoint
+    bench.supervisor.resume()
+    bench.until(lambda: bench.progress.waypoint)
+    bench.supervisor.close()
+    assert len(bench.records("step")) == 1
 
 
 def test_an_unreachable_waypoint_is_avoided_and_the_search_goes_on(tmp_path):
