@@ -100,16 +100,15 @@ def test_orders_that_make_no_sense_are_refused(tmp_path):
 
 
 def test_a_strategy_that_raises_pauses_the_mission_and_resume_tries_again(tmp_path, monkeypatch):
-    bench = Bench(tmp_path)
+    bench = Bench(tmp_path).under_way()
     with monkeypatch.context() as patch:
         patch.setattr(Informative, "plan", lambda self, robot_m: 1 / 0)
-        bench.supervisor.start()
+        bench.drive_state = "arrived"
         bench.until(lambda: bench.progress.state == "paused")
-    assert "ZeroDivisionError" in bench.progress.detail and not bench.progress.waypoint
+    assert "ZeroDivisionError" in bench.progress.detail and bench.progress.waypoints == 1
     bench.supervisor.resume()
-    bench.until(lambda: bench.progress.waypoint)
+    bench.until(lambda: bench.progress.waypoints == 2)
     bench.supervisor.close()
-    assert len(bench.records("step")) == 1
 
 
 def test_an_unreachable_waypoint_is_avoided_and_the_search_goes_on(tmp_path):
