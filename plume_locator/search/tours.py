@@ -54,7 +54,7 @@ class TourValue:
         self._start = np.append((robot_m - self._low_m) / self._units_m, math.atan2(heading[1], heading[0]))
         # A source on a wall or on furniture is best tested from the nearest place that the robot fits.
         looks_m = posterior.sources_m.copy()
-        stops_m = ways.floor.place_m(ways.nearest_stop.flat[ways.floor.nearest(looks_m)])
+        stops_m = ways.stop_near_m(looks_m)
         shifts_m = np.linalg.norm(stops_m - looks_m[:, :2], axis=1)
         shifted = (ways.floor.cell_m < shifts_m) & (shifts_m < OUT_OF_REACH_M)
         looks_m[shifted, :2] = stops_m[shifted]

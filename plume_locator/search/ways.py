@@ -69,9 +69,9 @@ class Ways:
         return self.floor.place_m(np.argmin(np.where(self.stops.ravel(), self.costs_m, np.inf)))
 
     def leaves_area(self, target_m: NDArray) -> bool:
-        return bool(self._outside.flat[self._path_to(target_m)].any())
+        return bool(self._outside.flat[self.cells_towards(target_m)].any())
 
-    def _path_to(self, target_m: NDArray) -> NDArray[np.int64]:
+    def cells_towards(self, target_m: NDArray) -> NDArray[np.int64]:
         return np.array(path_to(int(self.nearest_stop.flat[self.floor.nearest(target_m)]), self.previous))
 
     def first_leg(self, target_m: NDArray, longest_m: float) -> NDArray[np.float64]:
@@ -80,7 +80,7 @@ class Ways:
         It stops short of the teammates, and is the robot's own place if it must wait for one.
         """
         floor = self.floor
-        path = self._path_to(target_m)
+        path = self.cells_towards(target_m)
         here, end_m = (self._robot_m - floor.low_m) / floor.cell_m, floor.place_m(path[-1])
         if clear_share(self.open, *here, *(end_m - floor.low_m) / floor.cell_m) == 1:
             path = floor.nearest(np.linspace(self._robot_m, end_m, len(path) + 1))

@@ -115,7 +115,7 @@ class Infotaxis(Routed):
     def _may_hold_source(self) -> NDArray[np.bool_]:
         if not (ways := self._ways):
             return np.ones(len(self.cells_m), bool)
-        stops_m = ways.floor.place_m(ways.nearest_stop.flat[ways.floor.nearest(self.cells_m)])
+        stops_m = ways.stop_near_m(self.cells_m)
         return np.linalg.norm(stops_m - self.cells_m[:, :2], axis=1) <= REACH_M
 
     def _ends_m(self, far_m: NDArray) -> list[NDArray[np.float64]]:

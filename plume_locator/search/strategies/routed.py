@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_common.errors import InputError
-from plume_locator.core.walking import path_to
 from plume_locator.estimation.detection import gas_is_certain
 from plume_locator.estimation.signal import Signal
 from plume_locator.search.strategies.navigator import Navigator
@@ -59,7 +58,7 @@ class Routed(Navigator):
         """Where the robot ends up if it is sent there."""
         goal_m = self.arena.reachable(goal_m, self.robot_m)
         if ways := self._ways:
-            goal_m[:2] = ways.floor.place_m(ways.nearest_stop.flat[ways.floor.nearest(goal_m)])
+            goal_m[:2] = ways.stop_near_m(goal_m)
         return goal_m
 
     def short_of_walls(self, from_m: NDArray, to_m: NDArray) -> NDArray[np.float64]:
@@ -75,8 +74,7 @@ class Routed(Navigator):
         straight_m = math.dist(self.robot_m, self.nearest_stop_m(goal_m))
         if not (ways := self._ways):
             return straight_m
-        path = path_to(int(ways.nearest_stop.flat[ways.floor.nearest(goal_m)]), ways.previous)
-        return max(straight_m, ways.floor.cell_m * (len(path) - 1))
+        return max(straight_m, ways.floor.cell_m * (len(ways.cells_towards(goal_m)) - 1))
 
     def own_signals(self) -> list[Signal]:
         """This robot's. A team's strategies see everyone's."""
