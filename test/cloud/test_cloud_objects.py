@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
+from cloud.any_points import ANY_POINTS
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 
 from plume_common.errors import InputError
@@ -134,14 +134,7 @@ def test_a_camera_is_recovered_from_its_points(focal_px, offset_px, seed, is_mov
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
-@given(
-    arrays(
-        float,
-        st.tuples(st.integers(1, 80), st.just(3)),
-        elements=st.floats() | st.integers(-3, 3),
-        fill=st.nothing(),
-    )
-)
+@given(ANY_POINTS)
 @pytest.mark.filterwarnings("error")
 def test_any_numbers_get_objects_or_a_refusal(points):
     try:

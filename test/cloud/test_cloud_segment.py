@@ -2,9 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
+from cloud.any_points import ANY_POINTS
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 from sklearn.metrics import adjusted_rand_score as agreement
 
@@ -192,16 +192,7 @@ def test_a_cloud_with_no_surface_is_refused(points, message):
 
 
 @settings(max_examples=100)
-@given(
-    arrays(
-        float,
-        st.tuples(st.integers(1, 80), st.just(3)),
-        elements=st.floats() | st.integers(-3, 3),
-        fill=st.nothing(),
-    ),
-    st.sampled_from(["patches", "clusters"]),
-    st.sampled_from([None, 2, 64]),
-)
+@given(ANY_POINTS, st.sampled_from(["patches", "clusters"]), st.sampled_from([None, 2, 64]))
 @pytest.mark.filterwarnings("error")
 def test_any_numbers_get_labels_or_a_refusal(points, method, count):
     try:
