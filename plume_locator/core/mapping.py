@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +18,24 @@ FREE_STANDING_M, LARGEST_THING_M = 0.1, 0.7
 _HIT, _MISS, _SUREST = 4, -1, 12  # a person who walks on leaves the plan within a few seconds
 
 
+class LidarScan(NamedTuple):
+    """In the search frame. Ranges follow REP 117: +inf met nothing in reach, and NaN says nothing."""
+
+    origin_m: tuple[float, float]
+    bearings_rad: NDArray
+    ranges_m: NDArray
+    limits_m: tuple[float, float]
+
+    def without(self, centres_m: ArrayLike, radius_m: float) -> "LidarScan":
+        """With NaN for the beams that end this near one of the centres."""
+        ranges_m, cos, sin = self.ranges_m, np.cos(self.bearings_rad), np.sin(self.bearings_rad)
+        for east_m, north_m in np.subtract(centres_m, self.origin_m):
+            with np.errstate(invalid="ignore"):
+                off_m = np.hypot(ranges_m * cos - east_m, ranges_m * sin - north_m)
+            ranges_m = np.where(off_m < radius_m, np.nan, ranges_m)
+        return self._replace(ranges_m=ranges_m)
+
+
 class SeenMap:
     def __init__(self, site: Site) -> None:
         self._origin_m = site.bounds[0, :2] - PLAN_MARGIN_M
@@ -24,21 +43,12 @@ class SeenMap:
         self._cell_m = max(FINE_M, math.sqrt(size_m.prod() / MOST_CELLS))
         self._votes = np.zeros(np.ceil(size_m[::-1] / self._cell_m).astype(int), np.int8)
 
-    def add_scan(
-        self, origin_m: ArrayLike, bearings_rad: NDArray, ranges_m: NDArray, limits_m: tuple[float, float]
-    ) -> None:
-        """Ranges follow REP 117: +inf met nothing in reach, and NaN says nothing."""
-        valid = (ranges_m >= limits_m[0]) & (ranges_m > 0)
-        x, y = np.subtract(origin_m, self._origin_m) / self._cell_m
-        reach = min(limits_m[1], TRUSTED_RANGE_M) / self._cell_m
-        _vote(
-            self._votes,
-            x,
-            y,
-            bearings_rad[valid].astype(float),
-            ranges_m[valid].astype(float) / self._cell_m,
-            reach,
-        )
+    def add_scan(self, scan: LidarScan) -> None:
+        valid = (scan.ranges_m >= scan.limits_m[0]) & (scan.ranges_m > 0)
+        x, y = np.subtract(scan.origin_m, self._origin_m) / self._cell_m
+        ranges = scan.ranges_m[valid].astype(float) / self._cell_m
+        reach = min(scan.limits_m[1], TRUSTED_RANGE_M) / self._cell_m
+        _vote(self._votes, x, y, scan.bearings_rad[valid].astype(float), ranges, reach)
 
     def plan(self) -> FloorPlan:
         return FloorPlan.of(self._votes > 0, self._votes == 0, self._cell_m, self._origin_m)

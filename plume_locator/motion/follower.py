@@ -5,15 +5,14 @@ from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plume_locator.core.mapping import LidarScan
 from plume_locator.motion import route
 from plume_locator.motion.hazards import ARCS_RAD, StallCheck, Switch
 from plume_locator.motion.obstacles import Obstacles
 from plume_locator.motion.pilot import BLOCKED_RADIUS_M, CannotDrive, Outcome, Pilot, RoutePilot
 from plume_locator.motion.settings import FollowerSettings
 from plume_locator.motion.steering import STOP, Command, Pose
-from plume_locator.motion.teammates import without_teammates
 from plume_locator.search.roster import distances_to_leg_m
 
 State = Literal["idle", "driving", "arrived", "unreachable", "waiting", "halted"]
@@ -31,6 +30,7 @@ _BACK_OFF_M, _LONGEST_BACK_OFF_S = 0.12, 3.5
 _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
 _OUTSIDE_TOLERANCE_M = 0.1
 _RETRY_S = 1.0
+_TEAMMATE_UNMAPPED_M = 0.2  # round its body, or a map would keep it as a wall
 _TEAMMATE_TO_BLAME_M = 0.8  # from body to body
 _HELD_UP = Outcome(reason="another robot is in the way")  # which is no reason to avoid the place
 
@@ -87,27 +87,12 @@ class Follower:
         reach_m = max(radius95_m, _LEAST_DOUBT_M) + size_m + self._settings.robot_radius_m
         self._gentle_zone_m = (*position_m, reach_m) if known and size_m else None
 
-    def add_scan(
-        self,
-        pose: Pose,
-        origin_m: tuple[float, float],
-        bearings_rad: NDArray,
-        ranges_m: NDArray,
-        limits_m: tuple[float, float],
-    ) -> NDArray[np.float64]:
-        """`pose` is the robot's and `origin_m` the scanner's, both when it scanned, in the search frame.
-
-        Returns the ranges that show the site, and not a robot.
-        """
-        with np.errstate(invalid="ignore"):
-            east_m = origin_m[0] - pose[0] + ranges_m * np.cos(bearings_rad)
-            north_m = origin_m[1] - pose[1] + ranges_m * np.sin(bearings_rad)
-        own_body = np.hypot(east_m, north_m) < self._settings.robot_radius_m  # the mast, say
-        teammates = self.obstacles.teammates_m, self._settings.robot_radius_m
-        ranges_m = without_teammates(*teammates, origin_m, bearings_rad, np.where(own_body, np.nan, ranges_m))
-        self.obstacles.add_scan(self._t_s, origin_m, bearings_rad, ranges_m, limits_m)
+    def add_scan(self, robot_m: tuple[float, float], scan: LidarScan) -> LidarScan:
+        """`robot_m` is where the robot was when it scanned. Returns what shows the site, and not a robot."""
+        scan = scan.without([robot_m], self._settings.robot_radius_m)  # its own mast, say
+        self.obstacles.add_scan(self._t_s, scan)
         self._has_scan = True
-        return ranges_m
+        return scan.without(self.obstacles.teammates_m, self._settings.robot_radius_m + _TEAMMATE_UNMAPPED_M)
 
     def set_switch(self, switch: Switch, active: bool) -> None:
         """A bumper, cliff sensor or wheel-drop switch changed. If it became active, send `STOP` at once."""

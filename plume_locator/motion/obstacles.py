@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_locator.core.area import WHOLE_SITE
+from plume_locator.core.mapping import LidarScan
 from plume_locator.core.site import Site
 from plume_locator.motion.steering import Pose
-from plume_locator.motion.teammates import outlines_m
 from swarm_fcm.compiled import compiled
 
 Points = NDArray[np.float64]  # (n, 2), m
@@ -22,6 +22,8 @@ _SEEN_THROUGH_M = 0.1
 _WIDEST_BEAM_GAP_RAD = math.radians(5)
 _TRAIL_POINTS, _TRAIL_STEP_M = 400, 0.07  # short enough for odometry to hold
 _FRONT_RAD = np.radians([-80, -50, -20, 20, 50, 80])
+_TEAMMATE_LEEWAY_M = 0.06  # they move on while their poses travel
+_RIM = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
 _PLACES_AT_ONCE = 48
 _FAR_M = 0.35  # more clearance than this makes no difference
 
@@ -37,6 +39,7 @@ class Obstacles:
         self._bumps: Points = np.empty((0, 2))
         self._cliffs: Points = np.empty((0, 2))
         self.teammates_m: Points = np.empty((0, 2))
+        self._teammate_radius_m = self.robot_radius_m + _TEAMMATE_LEEWAY_M  # all are taken to be our size
         self._trail: deque[tuple[float, float]] = deque(maxlen=_TRAIL_POINTS)
         self.set_site(None)
 
@@ -54,17 +57,13 @@ class Obstacles:
         self.teammates_m = np.asarray(places_m, dtype=float).reshape(-1, 2)
         self._changed()
 
-    def add_scan(
-        self,
-        t_s: float,
-        origin_m: ArrayLike,
-        bearings_rad: NDArray,
-        ranges_m: NDArray,
-        limits_m: tuple[float, float],
-    ) -> None:
-        """Remember what the beams hit and forget what they pass through. Ranges follow REP 117."""
-        origin_m = np.asarray(origin_m)
-        nearest_m, furthest_m = limits_m
+    def add_scan(self, t_s: float, scan: LidarScan) -> None:
+        """Remember what the beams hit and forget what they pass through.
+
+        Only hits within a teammate's outline are left out, since that outline is avoided in their place.
+        """
+        scan = scan.without(self.teammates_m, self._teammate_radius_m)
+        origin_m, bearings_rad, ranges_m, (nearest_m, furthest_m) = scan
         ranges_m = np.where(ranges_m == -np.inf, nearest_m, ranges_m)
         valid = (ranges_m >= nearest_m) & (ranges_m > 0)
         hit = valid & (ranges_m < min(furthest_m, SCAN_REACH_M))
@@ -135,7 +134,7 @@ class Obstacles:
         return max(0.0, _run(float(x), float(y), cos, sin, radius_m, float(run_m), self._points))
 
     def _changed(self) -> None:
-        robots_m = outlines_m(self.teammates_m, self.robot_radius_m)
+        robots_m = (self.teammates_m[:, None] + self._teammate_radius_m * _RIM).reshape(-1, 2)
         self._points = np.vstack(
             [self._seen[:, :2], self._bumps, self._cliffs, self._mapped, robots_m]
         ).T.copy()

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
-from numpy.typing import ArrayLike, NDArray
 from rclpy.node import Node
 
-from plume_locator.core.mapping import SeenMap
+from plume_locator.core.mapping import LidarScan, SeenMap
 from plume_locator.core.site import Site
 from plume_locator.nodes.convert import LATCHED, header_at, occupancy_grid
 
@@ -25,19 +24,11 @@ class ScanMapper:
         self._sent_cells = np.empty(0, np.int8)
         self._mapped_s = -math.inf
 
-    def add_scan(
-        self,
-        t_s: float,
-        frame: str,
-        origin_m: ArrayLike,
-        bearings_rad: NDArray,
-        ranges_m: NDArray,
-        limits_m: tuple[float, float],
-    ) -> None:
+    def add_scan(self, t_s: float, frame: str, scan: LidarScan) -> None:
         if self._seen is None or abs(t_s - self._mapped_s) < _PERIOD_S:
             return
         self._mapped_s = t_s
-        self._seen.add_scan(origin_m, bearings_rad, ranges_m, limits_m)
+        self._seen.add_scan(scan)
         plan = self._seen.plan()
         if not np.array_equal(plan.cells, self._sent_cells):
             self._sent_cells = plan.cells

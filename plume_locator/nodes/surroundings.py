@@ -15,6 +15,7 @@ from sensor_msgs.msg import LaserScan
 from plume_common.errors import InputError
 from plume_locator.core.area import WHOLE_SITE
 from plume_locator.core.conventions import Bounds
+from plume_locator.core.mapping import LidarScan
 from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.settings import FollowerSettings
@@ -151,12 +152,12 @@ class Surroundings:
         scanner = robot @ mount
         angles_rad = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
         east, north = (np.column_stack([np.cos(angles_rad), np.sin(angles_rad)]) @ floor_axes(scanner)).T
-        beams = scanner.position[:2], np.arctan2(north, east)
         reach_m = scan.range_max if scan.range_max > 0 else math.inf
-        pose, ranges_m = (*robot.position[:2], robot.yaw_rad), np.asarray(scan.ranges, dtype=float)
-        ranges_m = self._follower.add_scan(pose, *beams, ranges_m, (scan.range_min, reach_m))
+        beams = np.arctan2(north, east), np.asarray(scan.ranges, dtype=float)
+        placed = LidarScan(scanner.position[:2], *beams, (scan.range_min, reach_m))
+        of_site = self._follower.add_scan(robot.position[:2], placed)
         nearest_m = max(self._settings.robot_radius_m, scan.range_min)  # or it maps its own mast
-        self._mapper.add_scan(now_s, frame, *beams, ranges_m, (nearest_m, reach_m))
+        self._mapper.add_scan(now_s, frame, of_site._replace(limits_m=(nearest_m, reach_m)))
 
     def _scan_mount(self, frame: str, t_s: float) -> Transform | None:
         """Never a guess: many scanners are mounted backwards or upside down."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from plume_locator.core.area import WHOLE_SITE, Area
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.mapping import SeenMap
+from plume_locator.core.mapping import LidarScan, SeenMap
 from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.hazards import EVENT_SIDES
@@ -53,10 +53,10 @@ class Driving:
         if teammates_m:
             follower.obstacles.set_teammates([place_m[:2] for place_m in teammates_m])
         if self._has_lidar and self._steps % STEPS_PER_SCAN == 0:
-            beams = pose[:2], pose[2] + BEAM_ANGLES_RAD
-            ranges_m = follower.add_scan(pose, *beams, robot.scan(), SCAN_LIMITS_M)
+            scan = LidarScan(pose[:2], pose[2] + BEAM_ANGLES_RAD, robot.scan(), SCAN_LIMITS_M)
+            of_site = follower.add_scan(pose[:2], scan)
             if self.seen and self._steps % STEPS_PER_MAPPED_SCAN == 0:
-                self.seen.add_scan(*beams, ranges_m, SCAN_LIMITS_M)
+                self.seen.add_scan(of_site)
         command = follower.step(self.t_s, pose, may_move)
         for side in EVENT_SIDES["bumper"]:
             follower.set_switch(("bumper", side), side == robot.bumper)

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from plume_common.errors import InputError
 from plume_locator.core.floor_plan import FREE, OCCUPIED, UNKNOWN, FloorPlan
-from plume_locator.core.mapping import SeenMap, with_loose_things
+from plume_locator.core.mapping import LidarScan, SeenMap, with_loose_things
 from plume_locator.core.site import Site
 from plume_locator.core.walking import path_to, walk
 
@@ -97,10 +97,12 @@ def test_a_lidar_maps_a_round_room_and_forgets_a_passer_by(rng):
         rng.uniform(1.5, 2.5),
     )
     ranges_m = np.full(720, radius_m)
-    seen.add_scan(middle_m, BEARINGS_RAD, np.where(np.abs(BEARINGS_RAD) < 0.2, 1.0, ranges_m), (0.1, 8))
+    seen.add_scan(
+        LidarScan(middle_m, BEARINGS_RAD, np.where(np.abs(BEARINGS_RAD) < 0.2, 1.0, ranges_m), (0.1, 8))
+    )
     assert np.linalg.norm(centres_m(seen.plan(), OCCUPIED) - middle_m, axis=1).min() < 1.1
     for _ in range(15):
-        seen.add_scan(middle_m, BEARINGS_RAD, ranges_m, (0.1, 8))
+        seen.add_scan(LidarScan(middle_m, BEARINGS_RAD, ranges_m, (0.1, 8)))
     free_m, occupied_m, unknown_m = (
         np.linalg.norm(centres_m(seen.plan(), state) - middle_m, axis=1)
         for state in (FREE, OCCUPIED, UNKNOWN)
@@ -112,9 +114,9 @@ def test_a_lidar_maps_a_round_room_and_forgets_a_passer_by(rng):
 
 def test_a_beam_that_says_nothing_maps_nothing_and_one_that_meets_nothing_frees_its_way():
     seen = SeenMap(Site([(0, 0, 0), (8, 6, 2)]))
-    seen.add_scan((4, 3), BEARINGS_RAD[:3], np.array([np.nan, -np.inf, 0.0]), (0.1, 2))
+    seen.add_scan(LidarScan((4, 3), BEARINGS_RAD[:3], np.array([np.nan, -np.inf, 0.0]), (0.1, 2)))
     assert (seen.plan().cells == UNKNOWN).all()
-    seen.add_scan((4, 3), np.zeros(1), np.array([np.inf]), (0.1, 2))
+    seen.add_scan(LidarScan((4, 3), np.zeros(1), np.array([np.inf]), (0.1, 2)))
     assert centres_m(seen.plan(), FREE)[:, 0].max() == pytest.approx(6, abs=0.1)
     assert not (seen.plan().cells == OCCUPIED).any()
 

@@ -223,3 +223,13 @@ def test_core_masks_run_the_other_way_from_event_numbers():
     assert switches_in_mask("bumper", 0b001) == [("bumper", "right")]
     assert switches_in_mask("cliff", 0b110) == [("cliff", "centre"), ("cliff", "left")]
     assert switches_in_mask("wheel_drop", 0b10) == [("wheel_drop", "left")]
+
+
+@pytest.mark.parametrize("off_m", [0.0, 0.15, 0.3, 0.35, 0.5])
+def test_a_post_at_any_distance_from_a_silent_teammates_last_place_is_avoided(off_m):
+    driving = scene(cylinders=[(4, 3.05, 0.02)])
+    driving.follower.obstacles.set_teammates([(4, 3.05 + off_m)])
+    drive(driving, (7, 2.9))
+    assert driving.follower.state == "arrived" and not driving.robot.contacts
+    against_the_post_m = np.array([(4, 3.05 - BODY_RADIUS_M)])
+    assert driving.follower.obstacles.clearance_m(against_the_post_m) < 0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from plume_locator.core.floor_plan import FloorPlan
+from plume_locator.core.mapping import LidarScan
 from plume_locator.core.site import Site
 from plume_locator.motion.follower import Follower
 from plume_locator.motion.obstacles import SCAN_MEMORY_S, Obstacles
@@ -25,7 +26,9 @@ def obstacles():
 
 
 def scan(obstacles, range_m, t_s=0.0, yaw_rad=0.0):
-    obstacles.add_scan(t_s, (0, 0), AHEAD_RAD + yaw_rad, np.full(len(AHEAD_RAD), range_m), LIMITS_M)
+    obstacles.add_scan(
+        t_s, LidarScan((0, 0), AHEAD_RAD + yaw_rad, np.full(len(AHEAD_RAD), range_m), LIMITS_M)
+    )
     return obstacles.free_run_m((0, 0, 0), 0.0)
 
 
@@ -47,7 +50,7 @@ def test_what_leaves_the_field_of_view_is_remembered_for_a_while(obstacles):
 def test_the_robots_own_mast_is_no_obstacle():
     follower = Follower(FollowerSettings())
     follower.obstacles.set_site(Site(BOUNDS))
-    follower.add_scan((0, 0, 0), (-0.1, 0), AHEAD_RAD, np.full(len(AHEAD_RAD), 0.2), (0.1, 4))
+    follower.add_scan((0, 0), LidarScan((-0.1, 0), AHEAD_RAD, np.full(len(AHEAD_RAD), 0.2), (0.1, 4)))
     assert follower.obstacles.free_run_m((0, 0, 0), 0.0) > 9
 
 
