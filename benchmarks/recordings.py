@@ -11,6 +11,7 @@ import pandas as pd
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from plume_locator.core.estimate import Estimate
+from plume_locator.core.stream import Reading
 from plume_locator.recording.bags.file import SAMPLES
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
@@ -46,7 +47,7 @@ def write_log(table, folder):
         LogSettings(log_folder=str(folder)), MissionHeader(((0, 0, 0), (8, 6, 2)), (0.3, 0.9))
     )
     for t_s, sensor, *position_m, value in table.itertuples(index=False):
-        log.sample(t_s, position_m, value, sensor)
+        log.write(Reading(t_s, position_m, value, sensor))
     log.end("found", ESTIMATE)
     return log.path
 

@@ -18,8 +18,8 @@ class Reading(NamedTuple):
     t_s: float
     position_m: Point
     ppm: float
-    sensor: int
-    saturated: bool
+    sensor: int = 0
+    saturated: bool = False
     robot: int = 0
 
 

@@ -12,7 +12,8 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.mission.progress import Findings, PlanOffer
-from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
+from plume_locator.recording.log.format import Avoid, Candidates, MissionEvent, Record
+from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, feed
 from plume_locator.recording.report import write_page
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.goal import Goal
@@ -39,27 +40,19 @@ class LoggedSearch:
     def disk_problem(self) -> str | None:
         return (self.log and self.log.problem) or self._report_problem
 
-    def observe(self, reading: Reading) -> None:
-        self._queued.append(partial(self._search.observe, *reading))
-        if self.log:
-            self.log.sample(*reading)
-
-    def observe_wind(self, wind: Wind) -> None:
-        self._queued.append(partial(self._search.observe_wind, *wind))
-        if self.log:
-            self.log.wind(*wind)
+    def observe(self, record: Reading | Wind | Avoid) -> None:
+        self._queued.append(partial(feed, self._search, record))
+        self._write(record)
 
     def observe_robot(self, position_m: Point, robot: int) -> None:
         self._queued.append(partial(self._search.observe_robot, position_m, robot))
 
-    def avoid(self, position_m: Point, radius_m: float) -> None:
-        self._queued.append(partial(self._search.avoid, position_m, radius_m))
-        if self.log:
-            self.log.avoid(position_m, radius_m)
-
     def note(self, t_s: float, event: str, detail: str = "") -> None:
+        self._write(MissionEvent(t_s, event, {"detail": detail}))
+
+    def _write(self, record: Record) -> None:
         if self.log:
-            self.log.event(t_s, event, detail=detail)
+            self.log.write(record)
 
     # The rest is slow, and for the planning thread alone.
 
@@ -78,7 +71,7 @@ class LoggedSearch:
         return self._findings() if self.log else None
 
     def plan(
-        self, robot: int, robot_m: Point, offer: PlanOffer | None = None, candidates: Sequence[Candidate] = ()
+        self, robot: int, robot_m: Point, offer: PlanOffer | None, candidates: Sequence[Candidate]
     ) -> Findings:
         """The waypoint is in the last of the findings' steps."""
         self._catch_up()
@@ -86,11 +79,9 @@ class LoggedSearch:
             self._take(offer)
         if candidates != self._search.candidates:
             self._search.candidates = candidates
-            if self.log:
-                self.log.candidates(candidates)
+            self._write(Candidates(tuple(candidates)))
         self._search.next_waypoint(robot_m, robot)
-        if self.log:
-            self.log.step(self._search.steps[-1])
+        self._write(self._search.steps[-1])
         return self._findings()
 
     def conclude(self, cut_short_by: str, robot_moved: bool) -> Findings:
@@ -128,8 +119,8 @@ class LoggedSearch:
         search.observe_map(
             plan.cells, plan.resolution_m, plan.origin_m, self._localised or offer.mapped is not None
         )
-        if self.log and search.site.plan:
-            self.log.plan(search.site.plan)
+        if search.site.plan:
+            self._write(search.site.plan)
 
     def _catch_up(self) -> None:
         while self._queued:

@@ -19,6 +19,7 @@ from plume_locator.mission.robot_state import DriveReport, RobotState
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.suspects import Suspects
 from plume_locator.mission.worker import Worker
+from plume_locator.recording.log.format import Avoid
 from plume_locator.recording.log.journal import finish_parked
 from plume_locator.recording.log.mission_log import MissionHeader, log_folder
 from plume_locator.recording.settings import LogSettings
@@ -145,7 +146,7 @@ class Supervisor:
 
     def add_wind(self, t_s: float, velocity_m_s: tuple[float, float], robot: int = 0) -> None:
         if self._search is not None and self._is_searching(self._robots[robot]):
-            self._search.observe_wind(Wind(t_s, velocity_m_s, robot))
+            self._search.observe(Wind(t_s, velocity_m_s, robot))
 
     def offer_plan(self, offer: PlanOffer) -> None:
         """It counts from the next planning step on, also in later searches."""
@@ -291,7 +292,7 @@ class Supervisor:
     def _leg_is_over(self, robot: RobotState, search: LoggedSearch) -> bool:
         blocked_radius_m = robot.end_leg()
         if blocked_radius_m and robot.waypoint:
-            search.avoid(robot.waypoint.position_m, blocked_radius_m)
+            search.observe(Avoid(robot.waypoint.position_m, blocked_radius_m))
         if blocked_radius_m is not None and robot.headway.end_leg():
             cause = robot.drive.detail or "it reaches no waypoint"
             self._hold(

@@ -12,11 +12,12 @@ from plume_common.errors import InputError
 from plume_locator.core.area import Area
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.source import Candidate, Source
+from plume_locator.core.stream import Reading
 from plume_locator.core.trace import Step
 from plume_locator.estimation.settings import SourceSettings
 from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.log.format import MissionHeader, last_candidates, read_records
+from plume_locator.recording.log.format import Candidates, MissionHeader, last_candidates, read_records
 from plume_locator.recording.log.mission_log import MissionLog
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.goal import Goal
@@ -78,9 +79,9 @@ def test_the_log_gives_back_every_leak_and_what_the_search_was_told(tmp_path):
     tank = Candidate("tank", (1, 2, -math.inf), (1.5, 2.5, math.inf))
     header = MissionHeader(((0, 0, 0), (8, 6, 2)), (0.3,), gas="methane", gas_unit="ppm")
     log = MissionLog.start(LogSettings(log_folder=str(tmp_path)), header)
-    log.sample(1.0, (1, 1, 0.3), 2.0)
-    log.candidates([tank])
-    log.step(Step(1.0, None, np.zeros((0, 3)), estimate, 0, 1))
+    log.write(Reading(1.0, (1, 1, 0.3), 2.0))
+    log.write(Candidates((tank,)))
+    log.write(Step(1.0, None, np.zeros((0, 3)), estimate, 0, 1))
     log.end("found", estimate)
     recording = load_recording(log.path)
     assert recording.steps[0].estimate == estimate and recording.steps[0].estimate.sources == sources

@@ -15,10 +15,11 @@ from plume_common.errors import InputError
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.health import SensorHealth
+from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log import journal, parking
-from plume_locator.recording.log.format import read_header, read_records
+from plume_locator.recording.log.format import Avoid, MissionEvent, read_header, read_records
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, log_folder
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import Search
@@ -43,7 +44,7 @@ def wait_for(condition):
 
 def cut_off(settings, mission=MISSION):
     log = MissionLog.start(settings, mission)
-    log.sample(1.0, (1, 1, 0.3), 5.0)
+    log.write(Reading(1.0, (1, 1, 0.3), 5.0))
     log.close()
     return log
 
@@ -53,10 +54,10 @@ def test_a_log_reads_back_as_what_the_live_search_held(settings, sweep):
     for row in zip(sweep.t_s / 5, sweep.position_m, sweep.value, sweep.sensor, sweep.value > 20, strict=True):
         if row[0] > 30:
             search.observe_wind(row[0], (0.3, row[2]))
-            log.wind(row[0], (0.3, row[2]))
+            log.write(Wind(row[0], (0.3, row[2])))
         search.observe(*row)
-        log.sample(*row)
-    log.step(Step(50.0, (1.0, 2.0, 0.0), np.ones((2, 3)), replace(FOUND, radius95=np.inf)))
+        log.write(Reading(*row))
+    log.write(Step(50.0, (1.0, 2.0, 0.0), np.ones((2, 3)), replace(FOUND, radius95=np.inf)))
     log.end("found", FOUND)
 
     recording = load_recording(log.path)
@@ -71,8 +72,8 @@ def test_a_log_reads_back_as_what_the_live_search_held(settings, sweep):
 def test_readings_that_came_during_the_last_step_are_not_used(settings):
     log = MissionLog.start(settings, MISSION)
     for t_s in (1.0, 2.0, 3.0):
-        log.sample(t_s, (1, 1, 0.3), 5.0)
-    log.step(Step(2.0, None, np.zeros((0, 3)), FOUND))
+        log.write(Reading(t_s, (1, 1, 0.3), 5.0))
+    log.write(Step(2.0, None, np.zeros((0, 3)), FOUND))
     log.end("found", FOUND)
     assert load_recording(log.path).readings.t_s.tolist() == [1, 2]
 
@@ -130,9 +131,11 @@ def test_after_kill_9_all_but_the_last_second_is_there_and_the_mission_resumes(s
 import time
 from plume_locator.recording.log.mission_log import *
 from plume_locator.recording.settings import LogSettings
+from plume_locator.core.stream import Reading
+from plume_locator.recording.log.format import MissionHeader
 log = MissionLog.start({settings!r}, {MISSION!r})
 for count in range(1, 10_000):
-    log.sample(count, (1, 1, 0.3), 5.0)
+    log.write(Reading(count, (1, 1, 0.3), 5.0))
     print(count, flush=True)
     time.sleep(0.05)
 """
@@ -151,10 +154,10 @@ for count in range(1, 10_000):
 
 def test_resuming_restores_the_search_and_appends_after_a_torn_line(settings):
     log = MissionLog.start(settings, MISSION)
-    log.sample(1.0, (1, 1, 0.3), 5.0)
-    log.avoid((2, 2, 0), 0.5)
-    log.step(Step(1.0, (3.0, 3.0, 0.0), np.zeros((0, 3)), FOUND))
-    log.event(1.5, "paused", by="service")
+    log.write(Reading(1.0, (1, 1, 0.3), 5.0))
+    log.write(Avoid((2, 2, 0), 0.5))
+    log.write(Step(1.0, (3.0, 3.0, 0.0), np.zeros((0, 3)), FOUND))
+    log.write(MissionEvent(1.5, "paused", {"by": "service"}))
     log.close()
     with log.path.open("a") as file:
         file.write('{"type":"sample","t_s":2')
@@ -219,7 +222,7 @@ def test_a_full_disk_is_reported_and_the_log_catches_up_when_there_is_room(setti
     log = MissionLog.start(settings, MISSION)
     limit_file_size(1000)
     for t_s in range(100):
-        log.sample(t_s, (1, 1, 0.3), 5.0)
+        log.write(Reading(t_s, (1, 1, 0.3), 5.0))
     wait_for(lambda: log.problem)
     problem = log.problem
     limit_file_size(None)
@@ -237,7 +240,7 @@ def test_a_mission_that_ends_on_a_full_disk_is_written_once_there_is_room(
     log = MissionLog.start(settings, MISSION)
     limit_file_size(1000)
     for t_s in range(100):
-        log.sample(t_s, (1, 1, 0.3), 5.0)
+        log.write(Reading(t_s, (1, 1, 0.3), 5.0))
     log.end("stopped", FOUND)
     limit_file_size(None)
     wait_for(lambda: "lacks" in log.problem)
@@ -252,8 +255,10 @@ import os, signal, time
 from plume_locator.core.estimate import Estimate
 from plume_locator.recording.log.mission_log import *
 from plume_locator.recording.settings import LogSettings
+from plume_locator.core.stream import Reading
+from plume_locator.recording.log.format import MissionHeader
 log = MissionLog.start({settings!r}, {MISSION!r})
-log.sample(0, (1, 1, 0.3), 5.0)
+log.write(Reading(0, (1, 1, 0.3), 5.0))
 while "sample" not in log.path.read_text():
     time.sleep(0.01)
 file = log._journal._file
@@ -261,7 +266,7 @@ class Full:
     fileno, close, write = file.fileno, file.close, open("/dev/full", "wb", buffering=0).write
 log._journal._file = Full
 for t_s in range(1, 100):
-    log.sample(t_s, (1, 1, 0.3), 5.0)
+    log.write(Reading(t_s, (1, 1, 0.3), 5.0))
 log.end("stopped", Estimate.round((1, 2, 0.4), 0.1, "found"))
 {last_line}
 """
@@ -289,7 +294,7 @@ def test_an_unusable_folder_is_reported_and_the_backlog_is_bounded(settings, mon
     log_folder(settings).touch()
     log = MissionLog.start(settings, MISSION)
     for t_s in range(100):
-        log.sample(t_s, (1, 1, 0.3), 5.0)
+        log.write(Reading(t_s, (1, 1, 0.3), 5.0))
     assert "check log_folder" in log.problem
     log_folder(settings).unlink()
     log.close()
@@ -307,9 +312,9 @@ def test_a_growing_plan_takes_little_of_the_log_and_the_last_one_comes_back(sett
     for step in range(80):
         cells[step] = 100 * (rng.random(100) < 0.2)
         for tick in range(20):
-            log.sample(step + tick / 20, (1, 1, 0.3), 5.0)
-        log.plan(FloorPlan.checked(cells, 0.05, (0, 0)))
-        log.step(Step(step + 1.0, (1.0, 2.0, 0.0), np.ones((0, 3)), FOUND))
+            log.write(Reading(step + tick / 20, (1, 1, 0.3), 5.0))
+        log.write(FloorPlan.checked(cells, 0.05, (0, 0)))
+        log.write(Step(step + 1.0, (1.0, 2.0, 0.0), np.ones((0, 3)), FOUND))
     log.close()
     lines = log.path.read_text().splitlines()
     plans = [line for line in lines if '"type":"plan"' in line]
@@ -329,7 +334,7 @@ def test_an_estimate_keeps_its_sensors_and_notes(settings):
         Estimate.round((1, 1, 1), 2, "uncertain"), gas_seen=False, sensors=sensors, notes=("why",)
     )
     log = MissionLog.start(settings, MISSION)
-    log.sample(1.0, (1, 1, 0.3), 5.0)
-    log.step(Step(1.0, None, np.zeros((0, 3)), estimate))
+    log.write(Reading(1.0, (1, 1, 0.3), 5.0))
+    log.write(Step(1.0, None, np.zeros((0, 3)), estimate))
     log.close()
     assert load_recording(log.path).steps[0].estimate == estimate

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from plume_locator.core.stream import Reading
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
@@ -127,7 +128,7 @@ def test_the_launch_file_replays_a_log_within_its_recorded_bounds(graph, sweep, 
         LogSettings(log_folder=str(tmp_path / "my logs")), MissionHeader(((1.5, 0, 0), (5, 4, 2)), None)
     )
     for reading in zip(sweep.t_s, sweep.position_m, sweep.value, sweep.sensor, strict=True):
-        log.sample(*reading)
+        log.write(Reading(*reading))
     log.close()
     statuses = statuses_of(graph)
     arguments = [f"recording:={log.path}", "rate:=500", f"namespace:={graph.namespace}"]

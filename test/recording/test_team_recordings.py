@@ -7,7 +7,7 @@ import pytest
 
 from plume_common.errors import InputError
 from plume_locator import Search, cli
-from plume_locator.core.stream import stream_from
+from plume_locator.core.stream import Reading, stream_from
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.settings import LogSettings
@@ -18,7 +18,7 @@ MISSION = MissionHeader(((0, 0, 0), (5, 4, 2)), (0.3, 0.9), "map")
 def logged(folder, stream, mission=MISSION):
     log = MissionLog.start(LogSettings(log_folder=str(folder)), mission)
     for reading in stream:
-        log.sample(*reading)
+        log.write(Reading(*reading))
     log.close()
     return log.path
 

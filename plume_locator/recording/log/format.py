@@ -4,7 +4,7 @@ import base64
 import json
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -58,7 +58,7 @@ class Avoid(NamedTuple):
     radius_m: float
 
 
-class Event(NamedTuple):
+class MissionEvent(NamedTuple):
     t_s: float
     name: str
     details: dict[str, Any]
@@ -74,26 +74,40 @@ class Candidates(NamedTuple):
     candidates: tuple[Candidate, ...]
 
 
-Record = Reading | Wind | Step | Avoid | FloorPlan | Candidates | Event | End
+Record = Reading | Wind | Step | Avoid | FloorPlan | Candidates | MissionEvent | End
 RecordT = TypeVar("RecordT")
+#: These are logged field by field.
+_PLAIN_TYPES = {Reading: "sample", Wind: "wind", Avoid: "avoid", MissionEvent: "event"}
 
 
 def header_fields(mission: MissionHeader, started: str) -> dict[str, Any]:
     version = VERSION if mission.team or mission.goal.area else SOLO_VERSION
     area, time_budget_s, find_all = mission.goal
     goal = {**asdict(area), "time_budget_s": time_budget_s, "find_all": find_all}
-    return {"format": FORMAT, "version": version, "started": started, **asdict(mission), "goal": goal}
+    label = {"type": "mission", "format": FORMAT, "version": version, "started": started}
+    return {**label, **asdict(mission), "goal": goal}
 
 
-def candidates_fields(candidates: Sequence[Candidate]) -> dict[str, Any]:
-    def corner(corner_m: Point) -> list[float | None]:
-        return [value if math.isfinite(value) else None for value in corner_m]
+def record_fields(record: Record) -> dict[str, Any]:
+    match record:
+        case Step(t_s, waypoint, regions, estimate, robot, readings):
+            planned = {"waypoint_m": waypoint, "regions_m": regions, "estimate": estimate_fields(estimate)}
+            return {"type": "step", "t_s": t_s, **planned, "robot": robot, "readings": readings}
+        case FloorPlan(cells, resolution_m, origin_m):
+            grid = {"resolution_m": resolution_m, "origin_m": origin_m, "shape": cells.shape}
+            return {
+                "type": "plan",
+                **grid,
+                "cells": base64.b64encode(zlib.compress(cells.tobytes())).decode(),
+            }
+        case Candidates(boxes):
+            listed = [{"name": c.name, "low_m": _corner(c.low_m), "high_m": _corner(c.high_m)} for c in boxes]
+            return {"type": "candidates", "candidates": listed}
+    return {"type": _PLAIN_TYPES[type(record)], **record._asdict()}
 
-    return {
-        "candidates": [
-            {"name": c.name, "low_m": corner(c.low_m), "high_m": corner(c.high_m)} for c in candidates
-        ]
-    }
+
+def _corner(corner_m: Point) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in corner_m]
 
 
 def estimate_fields(estimate: Estimate) -> dict[str, Any]:
@@ -101,12 +115,6 @@ def estimate_fields(estimate: Estimate) -> dict[str, Any]:
     radius95_m, covariance = np.nan_to_num(estimate.radius95), np.nan_to_num(estimate.covariance)
     exact = {"radius95_m": float(radius95_m), "covariance": covariance.tolist()}
     return {**estimate.as_dict(), **exact, "drift_share": estimate.drift_share}
-
-
-def plan_fields(plan: FloorPlan) -> dict[str, Any]:
-    cells = base64.b64encode(zlib.compress(plan.cells.tobytes())).decode()
-    shape = plan.cells.shape
-    return {"resolution_m": plan.resolution_m, "origin_m": plan.origin_m, "shape": shape, "cells": cells}
 
 
 def read_header(path: Path) -> MissionHeader:
@@ -225,7 +233,7 @@ def _decode(line: dict[str, Any]) -> Record | None:
         case "candidates":
             return Candidates(checked_candidates(map(_candidate, line["candidates"])))
         case "event":
-            return Event(_finite(line["t_s"]), line["name"], line["details"])
+            return MissionEvent(_finite(line["t_s"]), line["name"], line["details"])
         case "end":
             return End(line["outcome"])
     return None

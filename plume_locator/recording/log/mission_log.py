@@ -13,24 +13,22 @@ from plume_common.errors import InputError
 from plume_common.files import expand_path
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import FloorPlan
-from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.recording.log.format import (
     SUFFIX,
     Avoid,
     End,
-    Event,
+    MissionEvent,
     MissionHeader,
     Record,
-    candidates_fields,
     estimate_fields,
     header_fields,
     last_candidates,
     last_record,
-    plan_fields,
     read_header,
     read_records,
+    record_fields,
 )
 from plume_locator.recording.log.journal import Journal, claim
 from plume_locator.recording.settings import LogSettings
@@ -38,8 +36,6 @@ from plume_locator.search.goal import Goal
 
 if TYPE_CHECKING:
     from plume_locator.search.search import Search
-
-__all__ = ["MissionHeader", "MissionLog", "log_folder"]
 
 _MOST_PLAN_SHARE = 0.1  # of the log's size
 
@@ -51,7 +47,9 @@ def log_folder(settings: LogSettings) -> Path:
 class MissionLog:
     """Safe to use from any thread. A disk fault never raises: it shows in `problem`."""
 
-    def __init__(self, journal: Journal, past_events: Sequence[Event] = (), cut_off_s: float = 0.0) -> None:
+    def __init__(
+        self, journal: Journal, past_events: Sequence[MissionEvent] = (), cut_off_s: float = 0.0
+    ) -> None:
         self._journal = journal
         self.past_events = list(past_events)
         #: For a resumed log, the Unix time at which its last writer was last alive.
@@ -63,7 +61,7 @@ class MissionLog:
     def start(cls, settings: LogSettings, mission: MissionHeader) -> "MissionLog":
         now = datetime.now().astimezone()
         log = cls(Journal(log_folder(settings) / f"mission_{now:%Y-%m-%d_%H-%M-%S}{SUFFIX}"))
-        log._write("mission", **header_fields(mission, now.isoformat(timespec="seconds")))
+        log._append(header_fields(mission, now.isoformat(timespec="seconds")))
         return log
 
     @staticmethod
@@ -90,11 +88,11 @@ class MissionLog:
         except OSError:  # among them: its writer is still alive
             return None
         for record in records:
-            _restore(search, record)
+            feed(search, record)
         search.candidates = last_candidates(records) or search.candidates
         if plan := last_record(FloorPlan, records):
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, search.localised)
-        events = [record for record in records if isinstance(record, Event)]
+        events = [record for record in records if isinstance(record, MissionEvent)]
         return cls(Journal(path, file, b"\n" * torn), events, cut_off_s)
 
     @property
@@ -105,53 +103,19 @@ class MissionLog:
     def problem(self) -> str | None:
         return self._journal.problem
 
-    def sample(
-        self,
-        t_s: float,
-        position_m: Sequence[float],
-        ppm: float,
-        sensor: int = 0,
-        saturated: bool = False,
-        robot: int = 0,
-    ) -> None:
-        self._write(
-            "sample", t_s=t_s, sensor=sensor, position_m=position_m, ppm=ppm, saturated=saturated, robot=robot
-        )
-
-    def wind(self, t_s: float, velocity_m_s: Sequence[float], robot: int = 0) -> None:
-        self._write("wind", t_s=t_s, velocity_m_s=velocity_m_s, robot=robot)
-
-    def avoid(self, position_m: Sequence[float], radius_m: float) -> None:
-        self._write("avoid", position_m=position_m, radius_m=radius_m)
-
-    def candidates(self, candidates: Sequence[Candidate]) -> None:
-        self._write("candidates", **candidates_fields(candidates))
-
-    def plan(self, plan: FloorPlan) -> None:
-        """A plan that keeps changing is written only now and then, but the last one always."""
-        self._unwritten_plan = plan
-
-    def step(self, step: Step) -> None:
-        if self._bytes_until_plan <= 0 or step.waypoint is None:
+    def write(self, record: Record) -> None:
+        """A floor plan that keeps changing is written only now and then, but the last one always."""
+        if isinstance(record, FloorPlan):
+            self._unwritten_plan = record
+            return
+        if isinstance(record, Step) and (self._bytes_until_plan <= 0 or record.waypoint is None):
             self._write_plan()
-        estimate = estimate_fields(step.estimate)
-        self._write(
-            "step",
-            t_s=step.t_s,
-            waypoint_m=step.waypoint,
-            regions_m=step.regions,
-            estimate=estimate,
-            robot=step.robot,
-            readings=step.readings,
-        )
-
-    def event(self, t_s: float, name: str, **details: Any) -> None:
-        self._write("event", t_s=t_s, name=name, details=details)
+        self._append(record_fields(record))
 
     def end(self, outcome: str, estimate: Estimate) -> None:
         """Close the log for good."""
         self._write_plan()
-        self._write("end", outcome=outcome, estimate=estimate_fields(estimate))
+        self._append({"type": "end", "outcome": outcome, "estimate": estimate_fields(estimate)})
         self.close()
 
     def close(self) -> None:
@@ -162,11 +126,11 @@ class MissionLog:
     def _write_plan(self) -> None:
         plan, self._unwritten_plan = self._unwritten_plan, None
         if plan is not None:
-            self._write("plan", **plan_fields(plan))
+            self._append(record_fields(plan))
 
-    def _write(self, kind: str, **fields: Any) -> None:
-        record = {"type": kind, **fields}
-        line = json.dumps(record, separators=(",", ":"), default=lambda x: np.asarray(x).tolist())
+    def _append(self, fields: dict[str, Any]) -> None:
+        kind = fields["type"]
+        line = json.dumps(fields, separators=(",", ":"), default=lambda x: np.asarray(x).tolist())
         self._journal.append(line, urgent=kind in ("event", "end"))
         left = self._bytes_until_plan - len(line)
         self._bytes_until_plan = len(line) / _MOST_PLAN_SHARE if kind == "plan" else left
@@ -187,7 +151,7 @@ def _latest_log(settings: LogSettings, mission: MissionHeader) -> Path | None:
     return None
 
 
-def _restore(search: "Search", record: Record | None) -> None:
+def feed(search: "Search", record: Record | None) -> None:
     if isinstance(record, Reading):
         search.observe(*record)
     elif isinstance(record, Wind):
