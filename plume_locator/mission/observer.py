@@ -36,7 +36,6 @@ class Observer:
         self._worker = Worker(wake)
         self._history = History()
         self._newest_s: dict[tuple[int, int], float] = {}
-        self._job: Future | None = None
         self._estimated_count = 0
         self._due_s = 0.0
 
@@ -62,18 +61,20 @@ class Observer:
         self._history.add_wind(t_s, *velocity_m_s, robot)
 
     def update(self) -> None:
-        if self._job is not None and self._job.done():
-            self.progress.findings = self._job.result() or self.progress.findings
-            self._job, self._due_s = None, time.monotonic() + _REST_S
-        history = self._history
-        if self._job is None and history.count > self._estimated_count and time.monotonic() >= self._due_s:
+        history, worker = self._history, self._worker
+        worker.collect()
+        if not worker.is_busy and history.count > self._estimated_count and time.monotonic() >= self._due_s:
             self._estimated_count = history.count
             known = history.readings(), history.elapsed_s, self._suspects.facts(self.progress.frame)
-            self._job = self._worker.submit(partial(self._estimate, *known))
-        self.progress.planning = history.count > self._estimated_count or self._job is not None
+            worker.submit(partial(self._estimate, *known), self._take)
+        self.progress.planning = history.count > self._estimated_count or worker.is_busy
 
     def close(self) -> None:
         self.progress.state = "finished"
+
+    def _take(self, job: Future) -> None:
+        self.progress.findings = job.result() or self.progress.findings
+        self._due_s = time.monotonic() + _REST_S
 
     def _estimate(self, readings: Readings, elapsed_s: float, facts: Facts) -> Findings | None:
         try:

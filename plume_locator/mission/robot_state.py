@@ -48,6 +48,10 @@ class RobotState:
         return not (self.missing or self.held)
 
     @property
+    def trouble(self) -> str:
+        return self.held or self.missing or self.headway.problem
+
+    @property
     def needs_waypoint(self) -> bool:
         return not self._on_a_leg and self._leg_s >= SHORTEST_LEG_S
 

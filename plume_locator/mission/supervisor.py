@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from plume_common.errors import InputError
 from plume_locator.core.conventions import BOUNDS_FORM, Point
 from plume_locator.core.site import Site
 from plume_locator.core.stream import Reading, Wind
-from plume_locator.mission.headway import MOVED_M, Headway
+from plume_locator.mission.crew import Crew
+from plume_locator.mission.headway import Headway
 from plume_locator.mission.logged_search import LoggedSearch
 from plume_locator.mission.progress import Findings, PlanOffer, Progress
+from plume_locator.mission.resuming import reason_to_pause, restore_robots
 from plume_locator.mission.robot_state import DriveReport, RobotState
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.suspects import Suspects
@@ -29,8 +30,6 @@ from plume_locator.search.settings import SearchSettings
 from plume_locator.search.warm_up import warm_up
 
 NO_BOUNDS = f"no search area is set; start the locator with bounds:={BOUNDS_FORM}"
-#: Further than this from the log's last sample, the robot was moved or its odometry began again.
-_RESUME_NEAR_M = 1.0
 _CLOSE_PATIENCE_S = 4.0
 
 
@@ -51,16 +50,15 @@ class Supervisor:
         self._settings, self._search_settings, self._log_settings = settings, search_settings, log_settings
         self._mission, self._goal, self._suspects = mission, NO_GOAL, suspects or Suspects()
         self._worker = Worker(wake)
-        self._job: tuple[Future, Callable[[Any], None]] | None = None
         self._search: LoggedSearch | None = None
         self._offer: PlanOffer | None = None
         self._may_resume = mission is not None
         self._ending: str | None = None
         self._robots = [RobotState(settings, search_settings) for _ in settings.namespaces]
-        self._turn = -1
+        self._crew = Crew(settings.namespaces, self._robots)
         finish_parked(log_folder(log_settings))
         if mission:
-            self._submit(warm_up, lambda _: None)
+            self._worker.submit(warm_up, Future.result)
             if settings.autostart:
                 self.start()
 
@@ -79,13 +77,11 @@ class Supervisor:
         )
         if team.state in ("waiting", "running") and self._ending is None:
             own.state = "paused" if robot.held else "waiting" if robot.missing else team.state
-            own.detail = robot.held or robot.missing or robot.headway.problem
+            own.detail = robot.trouble
         return own
 
     def places_m(self) -> dict[int, Point]:
-        """Where each robot last was, if that is known."""
-        frame = self.progress.frame
-        return {n: robot.position_m for n, robot in enumerate(self._robots) if frame and robot.frame == frame}
+        return self._crew.places_m(self.progress.frame)
 
     def start(self, goal: Goal = NO_GOAL) -> None:
         if self._mission is None:
@@ -126,7 +122,8 @@ class Supervisor:
         while self.active and self._search is not None and time.monotonic() < deadline_s:
             self.update()
             time.sleep(0.01)
-        self._may_resume, self._job = False, None
+        self._may_resume = False
+        self._worker.abandon()
         if self.active:
             self._finish(None)  # the last step's guess may rest on no gas at all
 
@@ -159,28 +156,17 @@ class Supervisor:
         robot.hear_follower(report)
 
     def update(self) -> None:
-        if self._job is not None and self._job[0].done():
-            (future, then), self._job = self._job, None
-            error = future.exception() if self.progress.planning else None
-            self.progress.planning = False
-            if error is None:
-                then(future.result())
-            elif self._ending is None:  # a user's strategy may raise anything
-                self.pause(f"planning failed ({type(error).__name__}: {error}); call resume or stop")
+        self._worker.collect()
         if self.progress.state in ("waiting", "running") and self._ending is None:
             for robot in self._robots:
                 robot.check(self.progress.frame, is_ready=self._search is not None)
             self.progress.state = "running" if any(robot.can_search for robot in self._robots) else "waiting"
-            self.progress.detail = self._troubles()
-        if self._job is None:
+            self.progress.detail = self._crew.troubles()
+        if not self._worker.is_busy:
             self._begin_next_job()
         if self._search is not None:
             self.progress.disk_problem = self._search.disk_problem
             self.progress.log_path = str(self._search.log.path) if self._search.log else ""
-
-    @property
-    def _has_moved(self) -> bool:
-        return any(robot.headway.has_moved for robot in self._robots)
 
     def _check(self, goal: Goal, mission: MissionHeader) -> None:
         """Raises what the search would, before anything has changed."""
@@ -192,28 +178,19 @@ class Supervisor:
     def _is_searching(self, robot: RobotState) -> bool:
         return self.progress.state == "running" and robot.can_search and robot.frame == self.progress.frame
 
-    def _troubles(self) -> str:
-        """Each once, with the names of the robots that have it."""
-        names: dict[str, list[str]] = {}
-        for name, robot in zip(self._settings.namespaces, self._robots, strict=True):
-            if trouble := robot.held or robot.missing or robot.headway.problem:
-                names.setdefault(trouble, []).append(name)
-        return " | ".join(
-            f"{', '.join(whose)}: {text}" if any(whose) else text for text, whose in names.items()
-        )
-
     def _hold(self, robot: RobotState, reason: str) -> None:
         """It needs help. The search goes on as long as there is another robot."""
         robot.held = reason
         if all(each.held for each in self._robots):
-            self.pause(self._troubles())
+            self.pause(self._crew.troubles())
 
     def _begin_next_job(self) -> None:
         if self.active and self._ending is not None:
             if self._search is None:
                 self._finish(None)
             else:
-                self._submit(partial(self._search.conclude, self._ending, self._has_moved), self._finish)
+                job = partial(self._search.conclude, self._ending, self._crew.has_moved)
+                self._worker.submit(job, lambda ended: self._finish(ended.result()))
         elif self._search is None:
             is_heard = any(math.isfinite(robot.samples_heard_s) for robot in self._robots)
             if (self.active or self._may_resume) and self._mission and is_heard:
@@ -224,21 +201,15 @@ class Supervisor:
             self._plan_for_next_robot(self._search)
 
     def _plan_for_next_robot(self, search: LoggedSearch) -> None:
-        """They take turns, so that a slow computer leaves none standing."""
-        for _ in self._robots:
-            self._turn = (self._turn + 1) % len(self._robots)
-            robot = self._robots[self._turn]
+        for turn, robot in self._crew.in_turn():
             if self._is_searching(robot) and self._leg_is_over(robot, search):
                 for number, place_m in self.places_m().items():
                     search.observe_robot(place_m, number)
                 self.progress.planning = True
                 candidates = self._suspects.facts(self.progress.frame).candidates
-                job = partial(search.plan, self._turn, robot.position_m, self._offer, candidates)
-                self._submit(job, self._take_plan)
+                job = partial(search.plan, turn, robot.position_m, self._offer, candidates)
+                self._worker.submit(job, self._take_plan)
                 return
-
-    def _submit(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        self._job = self._worker.submit(job), then
 
     def _open(self, mission: MissionHeader) -> None:
         search = LoggedSearch(mission, self._search_settings, self._log_settings)
@@ -248,14 +219,15 @@ class Supervisor:
             )
         if self._may_resume:
             self._may_resume = False
-            self._submit(search.resume, partial(self._take_up, search))
+            self._worker.submit(search.resume, partial(self._take_up, search))
         else:
             search.begin()
             self._search = search
             if self.progress.state == "paused":
                 self._note("paused", self.progress.detail)
 
-    def _take_up(self, search: LoggedSearch, findings: Findings | None) -> None:
+    def _take_up(self, search: LoggedSearch, job: Future) -> None:
+        findings = job.result()
         if findings is None or search.log is None:
             return
         if self._goal != NO_GOAL:  # which came while the log was being read
@@ -268,26 +240,13 @@ class Supervisor:
         self._search, self.progress.findings = search, findings
         self.progress.waypoints, self.progress.area = len(findings.steps), findings.area
         self._suspects.restore(self.progress.frame, findings.facts.candidates)
-        orders = [event.name for event in search.log.past_events if event.name != "restarted"]
         self._note("restarted")
-        was_moved = False
-        for number, robot in enumerate(self._robots):
-            robot.first_sample_s = findings.spans_s.get(number, (0.0, 0.0))[0]
-            self.progress.first_sample_s = self.progress.first_sample_s or robot.first_sample_s
-            places_m = findings.readings.position_m[findings.readings.robots() == number, :2].tolist()
-            robot.headway.has_moved = any(math.dist(place_m, places_m[0]) > MOVED_M for place_m in places_m)
-            if places_m and robot.frame:
-                was_moved |= math.dist(places_m[-1], robot.position_m[:2]) > _RESUME_NEAR_M
-        if self._ending is not None:
-            return
-        if was_moved:
-            self.pause(
-                "the robot is not where its last mission broke off; call resume if the bounds still hold"
-            )
-        elif was_paused_here or orders[-1:] in (["paused"], ["stopped"]):
-            self.pause("the last mission was paused when it broke off; call resume or stop")
-        elif not may_drive_on:
-            self.pause("the last mission broke off unfinished; call resume to go on with it, or stop")
+        in_place = restore_robots(self._robots, findings)
+        starts_s = self.progress.first_sample_s, *(robot.first_sample_s for robot in self._robots)
+        self.progress.first_sample_s = next(filter(None, starts_s), 0.0)
+        reason = reason_to_pause(search.log, in_place, was_paused_here, may_drive_on)
+        if reason and self._ending is None:
+            self.pause(reason)
 
     def _leg_is_over(self, robot: RobotState, search: LoggedSearch) -> bool:
         blocked_radius_m = robot.end_leg()
@@ -301,14 +260,20 @@ class Supervisor:
             return False
         return robot.needs_waypoint
 
-    def _take_plan(self, findings: Findings) -> None:
-        self.progress.findings, step = findings, findings.steps[-1]
-        robot = self._robots[step.robot]
+    def _take_plan(self, job: Future) -> None:
+        self.progress.planning = False
+        if error := job.exception():  # a user's strategy may raise anything
+            if self._ending is None:
+                self.pause(f"planning failed ({type(error).__name__}: {error}); call resume or stop")
+            return
+        self.progress.findings = findings = job.result()
         if self._ending is not None:
             return
+        step = findings.steps[-1]
+        robot = self._robots[step.robot]
         if findings.is_over:
             self.progress.state, self.progress.detail = "waiting", "finishing"
-            self._ending = "" if self._has_moved else "the robot never moved"
+            self._ending = "" if self._crew.has_moved else "the robot never moved"
             # Samples that came during the last plan did not count.
             self.progress.last_sample_s = step.t_s
             for number, (_, latest_s) in findings.spans_s.items():
