@@ -42,7 +42,8 @@ class Observer:
     def set_bounds(self, bounds: Bounds | None) -> None:
         self._bounds, self._estimated_count = bounds, 0
 
-    def set_area(self, area: Area) -> None:
+    def take_recorded(self, area: Area, facts: Facts) -> None:
+        self._suspects.take_recorded(facts)
         self.progress.area, self._estimated_count = area, 0
 
     def offer_plan(self, offer: PlanOffer) -> None:

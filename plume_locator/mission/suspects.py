@@ -9,6 +9,7 @@ from plume_locator.core.source import Candidate
 from plume_locator.estimation.candidates import MOST_CANDIDATES, checked_candidates
 from plume_locator.estimation.sources import NO_FACTS, Facts
 from plume_locator.placing.objects import ObjectMemory
+from plume_locator.recording.facts import completed_by
 
 
 class Suspects:
@@ -16,8 +17,13 @@ class Suspects:
 
     def __init__(self, facts: Facts = NO_FACTS, bounds: Bounds | None = None) -> None:
         self._given, self._bounds = facts._replace(candidates=checked_candidates(facts.candidates)), bounds
-        self._frame = ""
+        self._own = self._given
+        self._frame: str | None = None
         self._memory = ObjectMemory(bounds)
+
+    def take_recorded(self, recorded: Facts) -> None:
+        """Objects seen so far are forgotten, since their names may be taken."""
+        self._given, self._frame = completed_by(self._own, recorded), None
 
     def facts(self, frame: str) -> Facts:
         candidates = (*self._given.candidates, *self._memory_in(frame).candidates())

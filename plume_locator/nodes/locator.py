@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import partial
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from plume_interfaces.msg import Area, Leaks, SearchHealth, SearchStatus
-from std_msgs.msg import Header, UInt8
+from plume_interfaces.msg import Leaks, SearchHealth, SearchStatus
+from std_msgs.msg import Header, String
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
-from plume_locator.core.conventions import MAX_ROBOTS, corners
+from plume_locator.core.area import WHOLE_SITE
+from plume_locator.core.conventions import corners
 from plume_locator.core.estimate import Estimate
 from plume_locator.core.health import failure_note, summary
 from plume_locator.estimation.settings import SourceSettings
@@ -33,9 +34,9 @@ from plume_locator.nodes.status import STATUS_PERIOD_S, StatusFeed, describe, es
 from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer
 from plume_locator.placing.geometry import Transform
 from plume_locator.placing.settings import MountSettings
+from plume_locator.recording.briefing import Briefing
 from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.log.mission_log import MissionHeader
-from plume_locator.recording.messages import checked_area
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.lookup import strategy_class
@@ -101,9 +102,9 @@ class LocatorNode(ManagedNode):
                     lambda status: observer.set_bounds(bounds_of(status)),
                     LATCHED,
                 )
-                on_area = partial(self._on_recorded_area, observer)
-                self.create_subscription(Area, "recorded_area", on_area, LATCHED)
-            self.create_subscription(UInt8, "recorded_robots", self._on_recorded_robots, LATCHED)
+            self.create_subscription(
+                String, "recorded_mission", partial(self._on_briefing, observer), LATCHED
+            )
             return observer
         self._heard_samples = lambda: None  # the status says so
         strategy_class(search_settings.strategy)  # a plug-in that does not load is refused before any start
@@ -127,14 +128,14 @@ class LocatorNode(ManagedNode):
                     self, name, number, self._core, self._health, self._on_samples
                 )
 
-    def _on_recorded_area(self, observer: Observer, message: Area) -> None:
+    def _on_briefing(self, observer: Observer, message: String) -> None:
         try:
-            observer.set_area(checked_area(message))
+            team_size, area, facts = Briefing.from_text(message.data)
         except InputError as error:
-            self.get_logger().warning(f"left out recorded_area: {error}")
-
-    def _on_recorded_robots(self, count: UInt8) -> None:
-        self._listen_to(numbered_robots(min(count.data, MAX_ROBOTS)))
+            self.get_logger().warning(f"left out recorded_mission: {error}")
+            return
+        observer.take_recorded(WHOLE_SITE if self._bounds else area, facts)
+        self._listen_to(numbered_robots(team_size))
 
     def _on_samples(self) -> None:
         self._heard_samples()

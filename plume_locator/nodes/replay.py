@@ -4,8 +4,8 @@ import time
 
 from geometry_msgs.msg import Vector3Stamped
 from nav_msgs.msg import OccupancyGrid
-from plume_interfaces.msg import Area, Samples, SearchStatus
-from std_msgs.msg import UInt8
+from plume_interfaces.msg import Samples, SearchStatus
+from std_msgs.msg import String
 
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
@@ -19,9 +19,9 @@ from plume_locator.nodes.convert import (
     samples_message,
     wind_message,
 )
-from plume_locator.nodes.search_messages import area_message
 from plume_locator.nodes.wiring import under, wall_timer
 from plume_locator.placing.geometry import seconds
+from plume_locator.recording.briefing import Briefing
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.playback import Playback
 from plume_locator.recording.settings import ReplaySettings
@@ -45,19 +45,16 @@ class ReplayNode(ManagedNode):
         self._frame_id = recording.frame_id or "odom"
         self._status: SearchStatus | None = None
         self._status_heard_s = self._ticked_s = time.monotonic()
-        names: tuple[str, ...] = ("",)
-        if recording.readings.is_of_team:
-            names = numbered_robots(int(recording.readings.robots().max()) + 1)
-            self.create_publisher(UInt8, "recorded_robots", LATCHED).publish(UInt8(data=len(names)))
+        team_size = int(recording.readings.robots().max()) + 1 if recording.readings.is_of_team else 0
+        names = numbered_robots(team_size) or ("",)
+        briefing = Briefing(team_size, recording.area, recording.facts)
+        self.create_publisher(String, "recorded_mission", LATCHED).publish(String(data=briefing.as_text()))
         self._samples = [self.create_publisher(Samples, under(name, "samples"), _QUEUE) for name in names]
         self._winds = [self.create_publisher(Vector3Stamped, under(name, "wind"), _QUEUE) for name in names]
         if recording.bounds:
             low, high = map(point, recording.bounds)
             recorded = self.create_publisher(SearchStatus, "recorded_status", LATCHED)
             recorded.publish(SearchStatus(bounds_min=low, bounds_max=high))
-        if recording.area:
-            area = area_message(header_at(0.0, self._frame_id), recording.area)
-            self.create_publisher(Area, "recorded_area", LATCHED).publish(area)
         if recording.plan:
             plan = occupancy_grid(header_at(0.0, self._frame_id), recording.plan)
             self.create_publisher(OccupancyGrid, "recorded_plan", LATCHED).publish(plan)

@@ -7,12 +7,16 @@ from plume_locator.recording.recording import Recording
 
 def gather_facts(settings: SourceSettings, recording: Recording | None = None) -> Facts:
     """Without a recording, the readings come live."""
-    unit = recording.gas_unit if recording else "relative"
-    if settings.gas_unit != "auto" and unit != "raw":
-        unit = settings.gas_unit
-    gas = settings.gas or (recording.gas if recording else "")
-    if not settings.candidates:
-        return Facts(gas, unit, recording.candidates if recording else ())
-    from plume_locator.recording.candidates import load_candidates  # pandas is slow to load
+    given = Facts(settings.gas, "relative" if settings.gas_unit == "auto" else settings.gas_unit)
+    if settings.candidates:
+        from plume_locator.recording.candidates import load_candidates  # pandas is slow to load
 
-    return Facts(gas, unit, load_candidates(settings.candidates, recording.origin if recording else None))
+        origin = recording.origin if recording else None
+        given = given._replace(candidates=load_candidates(settings.candidates, origin))
+    return completed_by(given, recording.facts) if recording else given
+
+
+def completed_by(given: Facts, recorded: Facts) -> Facts:
+    """The user's word wins, but cannot make raw counts a concentration."""
+    unit = recorded.unit if given.unit == "relative" or recorded.unit == "raw" else given.unit
+    return Facts(given.gas or recorded.gas, unit, given.candidates or recorded.candidates)

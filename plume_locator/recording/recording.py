@@ -10,6 +10,7 @@ from plume_locator.core.readings import Readings
 from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
+from plume_locator.estimation.sources import Facts
 from plume_locator.recording.geography import Origin
 
 
@@ -33,6 +34,10 @@ class Recording:
     gas: str = ""
     candidates: Sequence[Candidate] = ()
     area: Area = WHOLE_SITE
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(self.gas, self.gas_unit, self.candidates)
 
 
 def counted(count: int, noun: str) -> str:

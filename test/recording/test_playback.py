@@ -6,9 +6,16 @@ import pytest
 
 from plume_common.errors import InputError
 from plume_locator.core.area import Area
+from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind, stream_from
+from plume_locator.estimation.sources import NO_FACTS, Facts
 from plume_locator.mission.observer import Observer
+from plume_locator.mission.suspects import Suspects
+from plume_locator.recording.briefing import Briefing
 from plume_locator.recording.playback import Playback
+
+EAST = Area(((3, 0), (5, 0), (5, 4), (3, 4)))
+TANK = Candidate("tank", (1, 2, -np.inf), (1.5, 2, np.inf))
 
 
 def test_readings_come_in_batches_when_they_are_due_and_winds_keep_their_stamps():
@@ -43,10 +50,29 @@ def test_a_table_without_times_is_refused(sweep):
 def test_a_passive_locator_does_not_find_a_leak_outside_the_recorded_area(sweep):
     woken = threading.Event()
     observer = Observer(((0, 0, 0), (5, 4, 2)), woken.set)
-    observer.set_area(Area(((3, 0), (5, 0), (5, 4), (3, 4))))
+    observer.take_recorded(EAST, NO_FACTS)
     observer.add_samples("odom", list(stream_from(sweep)), (0, 0, 0))
     observer.update()
     assert woken.wait(60)
     observer.update()
     estimate = observer.progress.findings.estimate
     assert estimate.status == "uncertain" and "outside the area" in estimate.notes[0]
+
+
+def test_a_briefing_arrives_whole():
+    briefing = Briefing(3, replace(EAST, keep_out=(EAST.polygon,)), Facts("methane", "ppb", (TANK,)))
+    assert Briefing.from_text(briefing.as_text()) == briefing
+
+
+@pytest.mark.parametrize("text", ["", "7", '[99, [], [], "", "", []]', '[0, [], [], "ether?", "", []]'])
+def test_a_damaged_briefing_is_refused(text):
+    with pytest.raises(InputError):
+        Briefing.from_text(text)
+
+
+def test_the_locators_own_gas_and_unit_win_over_the_recorded_ones():
+    suspects = Suspects(Facts("ethanol", "ppb"))
+    suspects.take_recorded(Facts("methane", "ppm", (TANK,)))
+    assert suspects.facts("odom") == ("ethanol", "ppb", (TANK,))
+    suspects.take_recorded(Facts(unit="raw"))
+    assert suspects.facts("odom") == ("ethanol", "raw", ())

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from plume_locator.core.stream import Reading
+from plume_locator.core.source import Candidate
+from plume_locator.core.stream import Reading, Wind
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
+from plume_locator.recording.log.format import Candidates
 from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.locate import locate
@@ -112,6 +114,26 @@ def test_a_looping_replay_commands_no_motion_and_its_estimate_holds(graph, sweep
     assert math.dist(xyz(first.position), (1, 2, 0.4)) < 0.5
     topics = [name for name, _ in graph.probe.get_topic_names_and_types()]
     assert not [name for name in topics if name.endswith(("waypoint", "velocity"))]
+
+
+def test_a_replay_takes_the_logs_gas_unit_and_candidates(graph, sweep, tmp_path):
+    from plume_interfaces.msg import Leaks
+
+    from plume_locator.nodes.convert import LATCHED
+
+    mission = MissionHeader(((0, 0, 0), (5, 4, 2)), None, gas="ethanol", gas_unit="ppm")
+    log = MissionLog.start(LogSettings(log_folder=str(tmp_path)), mission)
+    log.write(Candidates((Candidate("tank", (1, 2, 0), (1, 2, 1)), Candidate("pump", (4, 1, 0), (4, 1, 1)))))
+    for reading in zip(sweep.t_s, sweep.position_m, sweep.value, sweep.sensor, strict=True):
+        log.write(Wind(reading[0], (0.3, 0.0)))
+        log.write(Reading(*reading))
+    log.close()
+    heard = graph.collect(Leaks, "apart/leaks", LATCHED)
+    replayed(graph, log.path)
+    recording, (leak,) = load_recording(log.path), heard[-1].leaks
+    (source,) = locate(recording.readings, recording.bounds, facts=recording.facts).sources
+    assert leak.candidates[0] == source.likeliest == "tank"
+    assert leak.rate_g_h == pytest.approx(source.rate_g_h, rel=0.05)
 
 
 def test_an_unreadable_recording_ends_the_node_with_one_line(graph):
