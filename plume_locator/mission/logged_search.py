@@ -94,7 +94,7 @@ class LoggedSearch:
             if self._log_settings.write_report and len(findings.readings):
                 path = self.log.path.with_suffix(".html")
                 try:
-                    write_page(path, findings.result())
+                    write_page(path, findings.result)
                 except OSError as error:
                     self._report_problem = f"cannot write {path} ({error.strerror}); check log_folder's disk"
         return findings

@@ -1,6 +1,7 @@
 """What passes between the locator's node and its core."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from plume_locator.core.area import WHOLE_SITE, Area
@@ -50,6 +51,7 @@ class Findings:
     facts: Facts = NO_FACTS
     area: Area = WHOLE_SITE
 
+    @cached_property
     def result(self) -> Result:
         found = self.readings, self.estimate, self.steps, self.bounds, self.plan
         return Result(*found, gas_unit=self.facts.unit, candidates=self.facts.candidates, area=self.area)

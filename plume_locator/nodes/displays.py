@@ -1,7 +1,7 @@
 """What the locator publishes for RViz and Foxglove."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
@@ -14,7 +14,6 @@ from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.mission.progress import Findings
 from plume_locator.nodes.convert import LATCHED, occupancy_grid, point_cloud
 from plume_locator.nodes.markers import search_markers, site_markers, with_removals
-from plume_locator.recording.result import Result
 
 
 class Displays:
@@ -25,11 +24,8 @@ class Displays:
             "markers": (MarkerArray, self._search_markers),
             "gas_map": (OccupancyGrid, partial(_grid, "gas_map")),
             "source_probability": (OccupancyGrid, partial(_grid, "source_probability")),
-            "gas_cloud": (PointCloud2, lambda header, of: point_cloud(header, _result(of).gas_points())),
-            "source_cloud": (
-                PointCloud2,
-                lambda header, of: point_cloud(header, _result(of).source_points()),
-            ),
+            "gas_cloud": (PointCloud2, lambda header, of: point_cloud(header, of.result.gas_points())),
+            "source_cloud": (PointCloud2, lambda header, of: point_cloud(header, of.result.source_points())),
         }
         self._topics = {
             name: (node.create_publisher(kind, name, LATCHED), draw) for name, (kind, draw) in drawers.items()
@@ -46,17 +42,12 @@ class Displays:
     def _search_markers(self, header: Header, findings: Findings) -> MarkerArray:
         before = self._markers
         self._markers = search_markers(
-            header, findings.bounds, _result(findings).excess, findings.steps, findings.estimate
+            header, findings.bounds, findings.result.excess, findings.steps, findings.estimate
         )
-        self._markers.markers += site_markers(header, _result(findings))
+        self._markers.markers += site_markers(header, findings.result)
         return with_removals(self._markers, before)
 
 
-@lru_cache(maxsize=1)  # the topics share its maps
-def _result(findings: Findings) -> Result:
-    return findings.result()
-
-
 def _grid(name: str, header: Header, findings: Findings) -> OccupancyGrid:
-    grid, full = _result(findings).grids()[name]
+    grid, full = findings.result.grids()[name]
     return occupancy_grid(header, FloorPlan(grid.percent_of(full), grid.resolution_m, grid.origin_m))

@@ -18,9 +18,9 @@ from plume_locator.nodes.health import Health
 from plume_locator.nodes.nav2 import Nav2
 from plume_locator.nodes.surroundings import Surroundings
 from plume_locator.nodes.switches import Switches
-from plume_locator.nodes.wiring import NEWEST, bounds_of, spin_briefly, wall_timer
+from plume_locator.nodes.wiring import NEWEST, header_now, spin_briefly, wall_timer
 from plume_locator.placing.geometry import Transform, from_pose, seconds
-from plume_locator.recording.messages import xyz
+from plume_locator.recording.messages import bounds_of, xyz
 
 VELOCITY_TOPIC = "commands/velocity"
 _WATCH_PERIOD_S = 0.1
@@ -147,9 +147,7 @@ class FollowerNode(ManagedNode):
         message = twist = Twist()
         twist.linear.x, twist.angular.z = map(float, command)
         if self._settings.stamped_velocity:
-            message = TwistStamped(twist=twist)
-            message.header.stamp = self.get_clock().now().to_msg()
-            message.header.frame_id = self._surroundings.base_frame
+            message = TwistStamped(header=header_now(self, self._surroundings.base_frame), twist=twist)
         self._velocity.publish(message)
 
     def _goal_message(self, goal: Transform) -> PoseStamped:

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from plume_locator.nodes.wiring import wall_timer
+from plume_locator.nodes.wiring import header_now, wall_timer
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _PERIOD_S = 1.0
@@ -46,6 +47,15 @@ class Health:
             self.report(key, None)
             self.report(key, text, level)
 
+    def save(self, path: Path, write: Callable[[Path], None], subject: str) -> None:
+        """A disk fault is a problem, and no reason to end the node."""
+        problem = None
+        try:
+            write(path)
+        except OSError as error:
+            problem = f"cannot write {path} ({error.strerror}); a restart would forget {subject}"
+        self.report(str(path), problem)
+
     def watch(self, topic: str, cure: str, patience_s: float = 5.0) -> Callable[[], None]:
         """Report the topic whenever it is silent. Call the result for each message."""
         topic = self._node.resolve_topic_name(topic)
@@ -76,6 +86,4 @@ class Health:
             hardware_id=self._node.get_namespace(),
             values=[KeyValue(key=key, value=str(value)) for key, value in self.values.items()],
         )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self._node.get_clock().now().to_msg()
-        self._publisher.publish(message)
+        self._publisher.publish(DiagnosticArray(header=header_now(self._node), status=[status]))

@@ -31,12 +31,13 @@ from plume_locator.nodes.robot_link import DriveLink, SampleInput
 from plume_locator.nodes.search_controls import SearchControls
 from plume_locator.nodes.search_messages import leaks_message
 from plume_locator.nodes.status import STATUS_PERIOD_S, StatusFeed, describe, estimate_message, health_message
-from plume_locator.nodes.wiring import bounds_of, spin_briefly, wall_timer
+from plume_locator.nodes.wiring import header_now, spin_briefly, wall_timer
 from plume_locator.placing.geometry import Transform
 from plume_locator.placing.settings import MountSettings
 from plume_locator.recording.briefing import Briefing
 from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.messages import bounds_of
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.lookup import strategy_class
@@ -84,10 +85,8 @@ class LocatorNode(ManagedNode):
         spin_briefly(self)  # for the action's client to get its result
 
     def _create_core(self, settings: LocatorSettings) -> Supervisor | Observer:
-        search_settings, log_settings = (
-            self.declare_settings(SearchSettings),
-            self.declare_settings(LogSettings),
-        )
+        search_settings = self.declare_settings(SearchSettings)
+        log_settings = self.declare_settings(LogSettings)
         heights_m = self.declare_settings(MountSettings).sensor_heights
         wake = self.create_guard_condition(self._update).trigger
         if settings.passive:
@@ -154,7 +153,7 @@ class LocatorNode(ManagedNode):
         """A message without a frame has no place, and one without a stamp has the latest."""
         moment = (t_s, _TF_SLACK_S) if t_s else (None, math.inf)
         link = self._lookup(self._core.progress.frame, frame, *moment) if frame else None
-        return link and self._plans.frame_offset @ link
+        return link and self._plans.map.frame_offset @ link
 
     def _beat(self) -> None:
         self._update(is_beat=True)
@@ -219,7 +218,7 @@ class LocatorNode(ManagedNode):
             self._health.report("state", f"{status.state}: {status.detail}")
 
     def _header(self) -> Header:
-        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._core.progress.frame)
+        return header_now(self, self._core.progress.frame)
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from plume_locator.nodes.frames import Lookup
 from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
 from plume_locator.nodes.wiring import under
-from plume_locator.placing.geometry import IDENTITY, Transform
+from plume_locator.placing.geometry import IDENTITY
 from plume_locator.placing.maps import Grid
 
 
@@ -35,7 +35,7 @@ class PlanSource:
         offer: Callable[[PlanOffer], None],
     ) -> None:
         self._health, self._offer = health, offer
-        self._map = MapFeed(node, lookup, settings.use_map)
+        self.map = MapFeed(node, lookup, settings.use_map)
         self._publisher = node.create_publisher(OccupancyGrid, "floor_plan", LATCHED)
         self._published: FloorPlan | None = None
         self._seen: dict[str, FloorPlan] = {}  # by topic, the newest last
@@ -43,16 +43,12 @@ class PlanSource:
         for topic in ["recorded_plan"] if settings.passive else lidars:
             node.create_subscription(OccupancyGrid, topic, partial(self._on_fallback, topic), LATCHED)
 
-    @property
-    def frame_offset(self) -> Transform:
-        return self._map.frame_offset
-
     def update(self, frame: str, bounds: Bounds | None) -> None:
-        if self._map.update(frame, bounds):
+        if self.map.update(frame, bounds):
             self._offer_plan()
             text = "the map shows nothing near the bounds; check that they are in the search frame"
-            self._health.report("map's extent", None if self._map.plan else text)
-        self._health.report("map", self._map.fault or None)
+            self._health.report("map's extent", None if self.map.plan else text)
+        self._health.report("map", self.map.fault or None)
 
     def publish(self, header: Header, plan: FloorPlan | None) -> None:
         if plan is not None and plan is not self._published:
@@ -60,8 +56,8 @@ class PlanSource:
             self._publisher.publish(occupancy_grid(header, plan))
 
     def _offer_plan(self) -> None:
-        if self._map.plan or self._seen:
-            self._offer(PlanOffer(self._map.plan, tuple(self._seen.values())))
+        if self.map.plan or self._seen:
+            self._offer(PlanOffer(self.map.plan, tuple(self._seen.values())))
 
     def _on_fallback(self, topic: str, message: OccupancyGrid) -> None:
         problem = None

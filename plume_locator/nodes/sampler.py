@@ -1,7 +1,6 @@
 """The node that knows where the robot is: odometry and readings in; pose, samples and wind out."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,6 @@ from nav_msgs.msg import Odometry
 from plume_interfaces.msg import Gas, Samples
 
 from plume_common.errors import InputError
-from plume_common.files import expand_path
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.stream import Wind
 from plume_locator.nodes.convert import (
@@ -25,9 +23,9 @@ from plume_locator.nodes.convert import (
 )
 from plume_locator.nodes.frames import Frames
 from plume_locator.nodes.health import ERROR, Health
-from plume_locator.nodes.wiring import now_s, wall_timer
+from plume_locator.nodes.wiring import stamp_or_now_s, state_path, wall_timer
 from plume_locator.placing import odometry_memory
-from plume_locator.placing.geometry import Transform, from_pose, seconds
+from plume_locator.placing.geometry import Transform, from_pose
 from plume_locator.placing.odometry import Fix
 from plume_locator.placing.pairing import Sampler
 from plume_locator.placing.settings import SamplerSettings
@@ -50,8 +48,7 @@ class SamplerNode(ManagedNode):
         self._settings = self.declare_settings(SamplerSettings)
         self._sampler = Sampler(self._settings, Frames(self))
         self._health = Health(self, self._refresh_health)
-        robot = os.environ.get("ROS_DOMAIN_ID", "0") + self.get_namespace().replace("/", ".").rstrip(".")
-        self._memory_path = expand_path(f"~/.ros/plume_locator/odometry.{robot}.json")
+        self._memory_path = state_path(self, "odometry")
         self._events_before: Counter[str] = Counter()
         self._pose_sent_s = -math.inf
         self._correction_sent: Transform | None = None
@@ -103,14 +100,13 @@ class SamplerNode(ManagedNode):
                     problem = f"build {package} in this workspace and source it"
                 self._health.report(f"type {topic}", problem and f"{topic} carries {kind}; {problem}", ERROR)
 
-    def _time_s(self, message: Any) -> float:
-        """The message's stamp, or the present if it has none."""
-        stamp_s = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
-        return stamp_s or now_s(self)
-
     def _on_odometry(self, message: Odometry) -> None:
         self._heard_odometry()
-        t_s, raw, odometry = self._time_s(message), from_pose(message.pose.pose), self._sampler.odometry
+        t_s, raw, odometry = (
+            stamp_or_now_s(self, message),
+            from_pose(message.pose.pose),
+            self._sampler.odometry,
+        )
         if odometry.last is None and raw.is_valid:
             odometry_memory.recall(self._memory_path, odometry, Fix(t_s, raw))
         pose = messages.add_pose(self._sampler, t_s, message)
@@ -138,7 +134,7 @@ class SamplerNode(ManagedNode):
                 f"{topic} has {channels} channel(s) and sensor_heights {mounts}; give one height per channel"
             )
             self._health.report("channels", text if channels != mounts else None)
-        t_s, last = self._time_s(message), self._sampler.odometry.last
+        t_s, last = stamp_or_now_s(self, message), self._sampler.odometry.last
         self._gas_ahead_s = t_s - last.t_s if last and not getattr(message, "warming_up", False) else 0.0
         try:
             messages.add_gas(self._sampler, t_s, message, sensor)
@@ -148,7 +144,9 @@ class SamplerNode(ManagedNode):
         self._publish_ready()
 
     def _on_wind(self, message: Any) -> None:
-        messages.add_wind(self._sampler, self._time_s(message), message, self._settings.wind_convention)
+        messages.add_wind(
+            self._sampler, stamp_or_now_s(self, message), message, self._settings.wind_convention
+        )
         self._publish_ready()
 
     def _publish_ready(self) -> None:
@@ -159,14 +157,8 @@ class SamplerNode(ManagedNode):
                 self._samples.publish(samples_message(self._sampler.frame, *ready))
 
     def _remember(self, *, closing: bool = False) -> None:
-        try:
-            odometry_memory.remember(self._memory_path, self._sampler.odometry, closing=closing)
-            self._health.report("memory", None)
-        except OSError as error:
-            text = (
-                f"cannot write {self._memory_path} ({error.strerror}); a restart would forget odometry resets"
-            )
-            self._health.report("memory", text)
+        write = partial(odometry_memory.remember, odometry=self._sampler.odometry, closing=closing)
+        self._health.save(self._memory_path, write, "odometry resets")
 
     def _refresh_health(self) -> None:
         self._remember()

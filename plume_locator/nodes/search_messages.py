@@ -30,11 +30,10 @@ def leak_message(source: Source) -> msg.Leak:
 def leaks_message(header: Header, findings: Findings | None) -> msg.Leaks:
     if findings is None:
         return msg.Leaks(header=header, status="uncertain", cleared_share=math.nan)
-    estimate, named = findings.estimate, {source.likeliest for source in findings.estimate.sources}
+    estimate = findings.estimate
     boxes: dict[str | None, msg.Candidate] = {
         name: msg.Candidate(name=name, low=point(low_m), high=point(high_m))
-        for name, low_m, high_m in findings.facts.candidates
-        if name in named
+        for name, low_m, high_m in findings.result.likeliest
     }
     return msg.Leaks(
         header=header,

@@ -1,10 +1,9 @@
 """The node that keeps watch over fixed sensors: readings and wind in; an alarm and events out."""
 
 import math
-import os
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from geometry_msgs.msg import Vector3Stamped
 from plume_interfaces.msg import Alarm, Gas, LeakEvent, Samples
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Header
-from std_srvs.srv import Trigger
 
 from plume_common.errors import InputError
 from plume_common.files import expand_path
@@ -26,7 +24,7 @@ from plume_locator.estimation.watcher import Watcher
 from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, stamp
 from plume_locator.nodes.health import ERROR, Health
 from plume_locator.nodes.search_messages import leak_message
-from plume_locator.placing.geometry import seconds
+from plume_locator.nodes.wiring import header_now, serve_trigger, stamp_or_now_s, state_path
 from plume_locator.recording.facts import gather_facts
 from plume_locator.recording.messages import xyz
 from plume_locator.recording.watch_state import restore_watch, save_watch
@@ -42,7 +40,8 @@ class WatcherNode(ManagedNode):
         facts = gather_facts(self.declare_settings(SourceSettings))
         self._watcher = Watcher(self.declare_settings(WatchSettings), facts)
         self._health = Health(self, self._tick)
-        self._path = self._state_path()
+        file = self._settings.state_file
+        self._path = state_path(self, "watch") if file == "auto" else expand_path(file) if file else None
         self._restore()
         self._heard_s, self._updated_s, self._is_stale = time.monotonic(), -math.inf, True
         self._alarm_sent: dict[str, Any] = {}
@@ -50,7 +49,7 @@ class WatcherNode(ManagedNode):
 
         self._alarm = self.create_publisher(Alarm, "alarm", LATCHED)
         self._events = self.create_publisher(LeakEvent, "leak_events", _EVENTS)
-        self.create_service(Trigger, "reset_watch", self._on_reset)
+        serve_trigger(self, "reset_watch", self._reset)
         self.create_subscription(Vector3Stamped, "wind", self._on_wind, BEST_EFFORT)
         if self._settings.sensor_positions:
             self._input = self.create_subscription(Gas, "gas", self._on_gas, _QUEUE)
@@ -63,7 +62,7 @@ class WatcherNode(ManagedNode):
         self._save()
 
     def _on_wind(self, message: Vector3Stamped) -> None:
-        self._watcher.observe_wind(self._time_s(message), (message.vector.x, message.vector.y))
+        self._watcher.observe_wind(stamp_or_now_s(self, message), (message.vector.x, message.vector.y))
 
     def _on_gas(self, message: Gas) -> None:
         if not message.warming_up:
@@ -84,18 +83,17 @@ class WatcherNode(ManagedNode):
             self._heard_s, self._is_stale = time.monotonic(), True
             self._listed.update(sensors)
             saturated = np.array(message.saturated, bool) if len(message.saturated) else None
-            times_s, numbers = np.full(count, self._time_s(message)), np.array(sensors, np.int64)
+            times_s, numbers = np.full(count, stamp_or_now_s(self, message)), np.array(sensors, np.int64)
             readings = Readings(positions_m, np.array(message.ppm), times_s, numbers, saturated=saturated)
             self._publish(self._watcher.observe(readings))
 
-    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _reset(self) -> str:
         for number in {*self._listed, *self._watcher.sensors}:
             self._health.report(f"sensor {number}", None)
         self._listed.clear()
         self._publish(self._watcher.reset())
         self._save()
-        response.success, response.message = True, "forgot the sensors; learning clean air anew"
-        return response
+        return "forgot the sensors; learning clean air anew"
 
     def _tick(self) -> None:
         waited_s = time.monotonic() - self._heard_s
@@ -123,7 +121,7 @@ class WatcherNode(ManagedNode):
         }
         before, self._alarm_sent = self._alarm_sent, alarm
         if alarm != before:
-            self._alarm.publish(Alarm(header=self._header(), **alarm))
+            self._alarm.publish(Alarm(header=header_now(self, self._settings.frame_id), **alarm))
         for event in ended:
             self.get_logger().info(f"event {event.number} has ended")
             self._publish_event(event)
@@ -140,19 +138,10 @@ class WatcherNode(ManagedNode):
 
     def _publish_event(self, event: Event) -> None:
         """One message for each source, with one stamp. Whoever keeps only the last has the main source."""
-        header = self._header()
+        header = header_now(self, self._settings.frame_id)
         for source in (*event.further, event.source):
             self._events.publish(_event_message(header, event, source))
         self._health.report("gas", UNPLACED_LEAK if event.ongoing and event.unexplained_gas else None)
-
-    def _state_path(self) -> Path | None:
-        site = os.environ.get("ROS_DOMAIN_ID", "0") + self.get_namespace().replace("/", ".").rstrip(".")
-        name = self._settings.state_file
-        return (
-            expand_path(f"~/.ros/plume_locator/watch.{site}.json" if name == "auto" else name)
-            if name
-            else None
-        )
 
     def _restore(self) -> None:
         try:
@@ -162,20 +151,8 @@ class WatcherNode(ManagedNode):
             self.get_logger().warning(f"{error}; learning clean air anew")
 
     def _save(self) -> None:
-        try:
-            if self._path:
-                save_watch(self._path, self._watcher)
-            self._health.report("state", None)
-        except OSError as error:
-            text = f"cannot write {self._path} ({error.strerror}); a restart would forget the watch"
-            self._health.report("state", text)
-
-    def _time_s(self, message: Any) -> float:
-        """The message's stamp, or the present if it has none."""
-        return seconds(message.header.stamp) or self.get_clock().now().nanoseconds * 1e-9
-
-    def _header(self) -> Header:
-        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.frame_id)
+        if self._path:
+            self._health.save(self._path, partial(save_watch, watcher=self._watcher), "the watch")
 
 
 def _event_message(header: Header, event: Event, source: Source | None) -> LeakEvent:

@@ -1,26 +1,23 @@
 """Small pieces that the locator, the follower and the simulator share."""
 
+import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from plume_interfaces.msg import SearchStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from plume_common.errors import InputError
-from plume_locator.core.conventions import Bounds
-from plume_locator.recording.messages import xyz
+from plume_common.files import expand_path
+from plume_locator.placing.geometry import seconds
 
 #: For subscribing where only the newest message matters. It matches any publisher.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-
-
-def bounds_of(status: SearchStatus) -> Bounds | None:
-    low_m, high_m = xyz(status.bounds_min), xyz(status.bounds_max)
-    return None if low_m == high_m else (low_m, high_m)
 
 
 def under(namespace: str, name: str) -> str:
@@ -29,6 +26,20 @@ def under(namespace: str, name: str) -> str:
 
 def now_s(node: Node) -> float:
     return node.get_clock().now().nanoseconds * 1e-9
+
+
+def stamp_or_now_s(node: Node, message: Any) -> float:
+    return (seconds(message.header.stamp) if hasattr(message, "header") else 0.0) or now_s(node)
+
+
+def header_now(node: Node, frame: str = "") -> Header:
+    return Header(stamp=node.get_clock().now().to_msg(), frame_id=frame)
+
+
+def state_path(node: Node, subject: str) -> Path:
+    """Where a node keeps what outlasts it, apart from those of other domains and namespaces."""
+    owner = os.environ.get("ROS_DOMAIN_ID", "0") + node.get_namespace().replace("/", ".").rstrip(".")
+    return expand_path(f"~/.ros/plume_locator/{subject}.{owner}.json")
 
 
 def serve_trigger(node: Node, name: str, act: Callable[[], str]) -> None:

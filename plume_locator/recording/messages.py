@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from plume_locator.core.area import Area
-from plume_locator.core.conventions import Point
+from plume_locator.core.conventions import Bounds, Point
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.placing.geometry import Transform, from_pose
 from plume_locator.placing.pairing import Sampler
@@ -22,6 +22,11 @@ _MOVING_M_S = 0.02
 
 def xyz(point: Any) -> Point:
     return point.x, point.y, point.z
+
+
+def bounds_of(status: Any) -> Bounds | None:
+    low_m, high_m = xyz(status.bounds_min), xyz(status.bounds_max)
+    return None if low_m == high_m else (low_m, high_m)
 
 
 def placed_readings(t_s: float, samples: Any, robot: int = 0) -> list[Reading]:

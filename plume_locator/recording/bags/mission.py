@@ -14,7 +14,7 @@ from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.placing.geometry import seconds
 from plume_locator.recording.bags.file import AREA, POSE, STATUS, Bag
-from plume_locator.recording.messages import checked_area, xyz
+from plume_locator.recording.messages import bounds_of, checked_area, xyz
 from plume_locator.recording.recording import counted
 
 _SAME_TIME_S = 1e-5
@@ -64,8 +64,7 @@ def last_mission(bag: Bag, namespace: str | None, notes: list[str]) -> BagMissio
             continue
         taken_s = last_s
         if not missions or abs(first_s - missions[-1].first_s) > _SAME_START_S:
-            low, high = xyz(body.bounds_min), xyz(body.bounds_max)
-            missions.append(BagMission(None if low == high else (low, high), first_s))
+            missions.append(BagMission(bounds_of(body), first_s))
             paused_after_s = None
         mission = missions[-1]
         if body.state == "running" and paused_after_s is not None:
