@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 
 from plume_common.errors import InputError
@@ -39,3 +40,18 @@ def exit_code(program: str, run: Callable[[], int | None]) -> int:
     except KeyboardInterrupt:
         print(f"\n{program}: interrupted", file=sys.stderr)
         return EXIT_INTERRUPTED
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """Shows the latest text on standard error, and seldom where that is no terminal."""
+    from tqdm import tqdm
+
+    interval_s = 0.2 if sys.stderr.isatty() else 2.0
+    with tqdm(desc="starting", bar_format="[{elapsed}] {desc}", mininterval=interval_s, miniters=0) as line:
+
+        def show(text: str) -> None:
+            line.set_description_str(text, refresh=False)
+            line.update(0)
+
+        yield show

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from plume_common.cli import exit_code
+from plume_common.cli import exit_code, progress_line
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags, setting
 from plume_locator.commands.output import print_result, truth_fields
@@ -130,8 +130,6 @@ def run(
     more_commands: Mapping[str, list[str]] | None = None,
 ) -> float:
     """Returns how far the estimate is from the truth, in m."""
-    from tqdm import tqdm
-
     from plume_locator.nodes.demo_client import run_search
     from plume_locator.recording.report import check_report_path
 
@@ -141,21 +139,16 @@ def run(
     commands = {**node_commands(settings, folder), **(more_commands or {})}
     commands["locator"] += ["-p", "write_report:=false"]  # ours shows the truth too
     print(f"Starting {', '.join(commands)} on ROS domain {os.environ['ROS_DOMAIN_ID']}.", file=sys.stderr)
-    interval_s = 0.2 if sys.stderr.isatty() else 5.0
-    with (
-        running(commands, folder) as processes,
-        tqdm(bar_format="[{elapsed}] {desc}", mininterval=interval_s, miniters=0, desc="starting") as line,
-    ):
-        result = run_search(partial(_show, line), partial(check_alive, processes, folder))
+    with running(commands, folder) as processes, progress_line() as show:
+        result = run_search(lambda status: show(_progress(status)), partial(check_alive, processes, folder))
     return _conclude(settings, Path(result.log_path), report)
 
 
-def _show(line: Any, status: Any) -> None:
+def _progress(status: Any) -> str:
     text = status.detail or f"{status.elapsed_s:.0f} s simulated, {status.waypoints} waypoints"
     if math.isfinite(status.radius95_m):
         text += f", source known to {status.radius95_m:.2f} m"
-    line.set_description_str(text, refresh=False)
-    line.update(0)
+    return text
 
 
 def _conclude(settings: SimulatorSettings, log_path: Path, report: Path) -> float:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.health import summary
-from plume_locator.core.source import UNNAMED_GAS, Source, percent
+from plume_locator.core.source import UNNAMED_GAS, Source, percent, place
 
 if TYPE_CHECKING:
     from plume_locator.core.estimate import Estimate
@@ -119,7 +119,7 @@ def print_result(
             label = "Estimate:" if number == 1 else f"Leak {number}:"
             print_source(label, source, origin, rate_asked=UNNAMED_GAS not in source.no_rate)
         for leak in more.get("true_leaks", ()):
-            print(f"Truth:    {metres(leak['position'])}\nError:    {leak['error_m']:.2f} m")
+            print(f"Truth:    {place(leak['position'])}\nError:    {leak['error_m']:.2f} m")
     if estimate.cleared_share is not None:
         left = "some gas is unexplained" if estimate.unexplained_gas else "no gas is unexplained"
         print(
@@ -142,7 +142,7 @@ def in_degrees(position_m: Point, sources: Iterable[Source], origin: "Origin | N
 
 
 def print_source(label: str, source: Source, origin: "Origin | None", rate_asked: bool = True) -> None:
-    print(f"{label:9} {metres(source.position)}, 95 % within {source.radius95:.2f} m")
+    print(f"{label:9} {place(source.position)}, 95 % within {source.radius95:.2f} m")
     if origin:
         print(
             "Place:    latitude {latitude:.7f}, longitude {longitude:.7f}".format(
@@ -162,7 +162,3 @@ def print_source(label: str, source: Source, origin: "Origin | None", rate_asked
 def tell_assumed_unit(unit: str, sources: Iterable[Source]) -> None:
     if not unit and any(source.rate_g_h for source in sources):
         print("took the readings to be in ppm; --gas-unit changes that", file=sys.stderr)
-
-
-def metres(position_m: tuple[float, ...]) -> str:
-    return "(" + ", ".join(f"{value:.2f}" for value in position_m) + ") m"

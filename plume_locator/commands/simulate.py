@@ -1,13 +1,11 @@
 """Run a whole search without ROS, in a simulated room or building, or on a table of measurements."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from plume_common.cli import progress_line
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
 from plume_locator.commands import output
@@ -58,9 +56,9 @@ def _in_room(arguments: argparse.Namespace, settings: SearchSettings) -> None:
         candidates=candidates,
         **asdict(settings),
     )
-    with _progress(search) as show:
+    with progress_line() as show:
         mission = Mission(search, scenario)
-        estimate = mission.run(show)
+        estimate = mission.run(lambda: show(_progress(search)))
     leaks_m = scenario.leaks_m if scenario.release_ppm_m3_s else []
     scored = output.truth_fields(estimate, leaks_m)
     team: dict[str, Any] = {
@@ -88,8 +86,8 @@ def _in_survey(arguments: argparse.Namespace, settings: SearchSettings) -> None:
     recording = output.open_recording(arguments.survey, arguments)
     survey = Survey(recording.readings)
     search = survey.new_search(settings, gather_facts(from_flags(arguments, SourceSettings), recording))
-    with _progress(search) as show:
-        estimate = survey.run(search, show)
+    with progress_line() as show:
+        estimate = survey.run(search, lambda: show(_progress(search)))
     output.print_result(
         estimate,
         arguments.json,
@@ -109,16 +107,5 @@ def _save_files(arguments: argparse.Namespace, search: "Search", **details: Any)
     )
 
 
-@contextmanager
-def _progress(search: "Search") -> Iterator[Callable[[], None]]:
-    from tqdm import tqdm
-
-    interval_s = 0.2 if sys.stderr.isatty() else 2.0
-    with tqdm(desc="starting", bar_format="[{elapsed}] {desc}", mininterval=interval_s, miniters=0) as line:
-
-        def show() -> None:
-            radius_m = search.steps[-1].estimate.radius95
-            line.set_description_str(f"{len(search.steps)} steps, source known to {radius_m:.2f} m", False)
-            line.update(0)
-
-        yield show
+def _progress(search: "Search") -> str:
+    return f"{len(search.steps)} steps, source known to {search.steps[-1].estimate.radius95:.2f} m"

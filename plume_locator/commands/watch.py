@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from plume_common.errors import InputError
 from plume_common.settings import add_flags, from_flags
 from plume_locator.commands import output
+from plume_locator.core.source import place
 from plume_locator.estimation.settings import SourceSettings, WatchSettings
 from plume_locator.recording.settings import RecordingSettings
 
@@ -78,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
         return
     print(f"Watched:  {len(watcher.sensors)} sensors, {_span(0, watcher.slots.latest_s)}")
     for silence in silences:
-        where = f"sensor {silence['sensor']} at {output.metres(silence['position'])}"
+        where = f"sensor {silence['sensor']} at {place(silence['position'])}"
         print(f"Silent:   {where}, {_span(silence['start_s'], silence['end_s'])}")
     for event in events:
         _print_event(event, recording.origin)

@@ -40,11 +40,6 @@ class History:
         self._first_t_s = self._steady_t_s = 0.0
         self._last_robot = 0
 
-    @property
-    def last_position_m(self) -> dict[int, Point]:
-        """Of each of robot 0's sensors."""
-        return self.positions_m(0)
-
     def positions_m(self, robot: int) -> dict[int, Point]:
         """Where each of its sensors last read."""
         return self._member(robot).history.last_position_m

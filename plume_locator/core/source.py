@@ -1,5 +1,6 @@
 """One leak: where it is, how large, and which of the user's candidate places it is at."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +13,10 @@ UNNAMED_GAS = "the gas is not named (set gas)"
 def percent(share: float) -> str:
     """Rounded down, so that 100 % means all."""
     return f"{int(100 * share + 1e-9)} %"
+
+
+def place(position_m: Sequence[float]) -> str:
+    return "({:.2f}, {:.2f}, {:.2f}) m".format(*position_m)
 
 
 class Candidate(NamedTuple):

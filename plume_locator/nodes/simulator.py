@@ -13,6 +13,7 @@ from visualization_msgs.msg import MarkerArray
 from plume_common.errors import InputError
 from plume_common.nodes.base import ManagedNode, run_node
 from plume_locator.core.conventions import Point
+from plume_locator.core.source import place
 from plume_locator.motion.steering import Pose
 from plume_locator.nodes.convert import BEST_EFFORT, LATCHED, occupancy_grid, stamp
 from plume_locator.nodes.health import Health
@@ -158,11 +159,9 @@ class SimulatorNode(ManagedNode):
         ended = status.state == SearchStatus.FINISHED != self._search_state
         self._search_state = status.state
         has_answer = ended and math.isfinite(status.radius95_m) and self._scenario.release_ppm_m3_s
-        for x, y, z in self._scenario.leaks_m if has_answer else ():
-            error_m = min(math.dist((x, y, z), at_m) for at_m in (xyz(status.position), *self._further_m))
-            self.get_logger().info(
-                f"the true source is at ({x:.2f}, {y:.2f}, {z:.2f}) m, {error_m:.2f} m from that"
-            )
+        for leak_m in self._scenario.leaks_m if has_answer else ():
+            error_m = min(math.dist(leak_m, at_m) for at_m in (xyz(status.position), *self._further_m))
+            self.get_logger().info(f"the true source is at {place(leak_m)}, {error_m:.2f} m from that")
         if ended and self._settings.robots > 1:
             contacts, closest_m = self._world.robot_contacts, self._world.closest_m
             self.get_logger().info(f"the robots touched {contacts} times, and came within {closest_m:.2f} m")

@@ -11,10 +11,11 @@ from std_msgs.msg import Header
 
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.source import percent
+from plume_locator.core.source import percent, place
 from plume_locator.mission.progress import Progress
 from plume_locator.nodes.convert import point, stamp
-from plume_locator.recording.report.words import place, rate
+from plume_locator.recording.messages import xyz
+from plume_locator.recording.report.words import rate
 
 STATUS_PERIOD_S = 0.5
 
@@ -100,7 +101,4 @@ def describe(status: SearchStatus, estimate: Estimate | None) -> str:
 def _answer(status: SearchStatus) -> str:
     if status.status == "no_gas" or not math.isfinite(status.radius95_m):
         return "no gas found" if status.status == "no_gas" else "no estimate"
-    at = status.position
-    return (
-        f"{status.status}: source at ({at.x:.2f}, {at.y:.2f}, {at.z:.2f}) m, within {status.radius95_m:.2f} m"
-    )
+    return f"{status.status}: source at {place(xyz(status.position))}, within {status.radius95_m:.2f} m"

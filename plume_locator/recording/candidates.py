@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from plume_common.errors import InputError
+from plume_common.errors import InputError, naming
 from plume_locator.core.estimate import as_point
 from plume_locator.core.source import ELSEWHERE, Candidate
 from plume_locator.recording.geography import Origin
@@ -31,10 +31,8 @@ def load_candidates(path: str | Path, origin: Origin | None = None) -> list[Cand
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"{path} does not exist; give a table of candidates with the columns {_LAYOUT}")
-    try:
+    with naming(path):
         return _candidates(read_sheet(path, RecordingSettings()), origin)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _candidates(sheet: Sheet, origin: Origin | None) -> list[Candidate]:

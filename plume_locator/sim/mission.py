@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from plume_locator.core.conventions import Point
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.mapping import merged, with_loose_things
+from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.robot_state import SHORTEST_LEG_S
 from plume_locator.search.search import Search
 from plume_locator.sim.driving import CONTROL_PERIOD_S, take_controls
@@ -46,12 +46,6 @@ class Mission:
                 on_tick()
         return self._search.estimate()
 
-    def go_to(self, waypoint_m: Point) -> None:
-        """Drive the first robot there, for a caller that does the planning."""
-        self._begin_leg(0, waypoint_m)
-        while 0 not in self._due():
-            self._step()
-
     def _due(self) -> list[int]:
         """The robots that need a waypoint. Once no time is left, any will do to end the search."""
         if self._search.elapsed_s >= self._search.settings.time_budget_s:
@@ -64,18 +58,14 @@ class Mission:
     def _plan(self, robot: int) -> None:
         search = self._search
         if seen := [driving.seen.plan() for driving in self.drivings if driving.seen]:
-            plan = with_loose_things(self._mapped, merged(seen)) if self._mapped else merged(seen)
+            plan = PlanOffer(self._mapped, tuple(seen)).plan()
             search.observe_map(plan.cells, plan.resolution_m, plan.origin_m, search.localised)
         waypoint_m = search.next_waypoint(self.world.robots[robot].believed_m, robot)
         if waypoint_m is None:
             self._done.add(robot)
         else:
-            self._begin_leg(robot, waypoint_m)
-
-    def _begin_leg(self, robot: int, waypoint_m: Point) -> None:
-        steps = self._search.steps
-        self._began_s[robot], self._waypoints_m[robot] = self.world.t_s, waypoint_m
-        self.drivings[robot].go_to(waypoint_m, steps[-1].estimate if steps else None)
+            self._began_s[robot], self._waypoints_m[robot] = self.world.t_s, waypoint_m
+            self.drivings[robot].go_to(waypoint_m, search.steps[-1].estimate)
 
     def _step(self) -> None:
         world = self.world

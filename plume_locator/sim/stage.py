@@ -39,7 +39,7 @@ def staged_scenario(settings: SimulatorSettings) -> Scenario:
                 f"source_m is {list(settings.source_m)}, which is not in the building's air; move it"
             )
         scenario = replace(scenario, source_m=as_point(settings.source_m))
-    if settings.source_m:  # the others were drawn for another room, or beside another first leak
+        # The others were drawn for another room, or beside another first leak.
         scenario = with_further_leaks(replace(scenario, further_leaks=()), scenario.random("leaks"))
     if settings.sensor_heights:
         scenario = replace(scenario, sensor_heights_m=settings.sensor_heights)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from numpy.typing import ArrayLike
@@ -31,24 +32,10 @@ def check_report_path(path: str | Path) -> Path:
 
 
 def write_report(
-    path: str | Path,
-    readings: Readings,
-    estimate: Estimate,
-    *,
-    steps: Iterable[Step] = (),
-    bounds: ArrayLike | None = None,
-    plan: FloorPlan | None = None,
-    truth_m: ArrayLike | None = None,
-    title: str = "",
-    notes: Sequence[str] = (),
-    sensor_names: Sequence[str] = (),
-    gas_unit: str = "relative",
+    path: str | Path, readings: Readings, estimate: Estimate, *, steps: Iterable[Step] = (), **details: Any
 ) -> None:
-    """`truth_m` is the true source or sources, in a simulation. `gas_unit` is as a recording's."""
-    result = Result(
-        readings, estimate, list(steps), bounds, plan, truth_m, title, notes, sensor_names, gas_unit
-    )
-    write_page(path, result)
+    """`details` are further fields of a `Result`, such as `bounds`, `plan`, `truth_m` and `title`."""
+    write_page(path, Result(readings, estimate, list(steps), **details))
 
 
 def write_page(path: str | Path, result: Result) -> None:

@@ -12,14 +12,14 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.floor_plan import OCCUPIED, UNKNOWN
 from plume_locator.core.readings import Readings
 from plume_locator.core.site import Site
-from plume_locator.core.source import Source
+from plume_locator.core.source import Source, place
 from plume_locator.core.trace import Step
 from plume_locator.estimation.coverage import array_reach_m, coverage
 from plume_locator.recording.display import PALETTE, ColourScale, thinned_tracks
 from plume_locator.recording.gas_maps import GasMap
 from plume_locator.recording.grid import Grid
 from plume_locator.recording.rectangles import merged_rectangles
-from plume_locator.recording.report.words import amount, place, source_noun
+from plume_locator.recording.report.words import amount, source_noun
 from plume_locator.recording.result import Result, Sensor, Watch
 from plume_locator.recording.source_map import likelier_share
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.source import UNNAMED_GAS, Source, percent
+from plume_locator.core.source import UNNAMED_GAS, Source, percent, place
 from plume_locator.recording.recording import counted
 from plume_locator.recording.result import Result, Watch
 
@@ -47,15 +47,15 @@ def describe(estimate: Estimate) -> str:
         return "No source was smelt, but the readings are not enough to call the air clean."
     if not estimate.sources:
         return "The readings give no estimate of the source."
-    place = "x = {:.2f}, y = {:.2f}, z = {:.2f} m".format(*estimate.position)
+    spot = "x = {:.2f}, y = {:.2f}, z = {:.2f} m".format(*estimate.position)
     radius = f"{estimate.radius95:.2f} m"
     if estimate.status == "found":
         which = "first source" if len(estimate.sources) > 1 else "source"
         at = f" It is most likely at {name}." if (name := estimate.sources[0].likeliest) else ""
-        return f"With 95 % probability, the {which} is within {radius} of {place}.{at}"
+        return f"With 95 % probability, the {which} is within {radius} of {spot}.{at}"
     if estimate.status == "uncertain":
-        return f"The readings do not pin the source down. The best guess, {place}, may well be {radius} off."
-    return f"The search ended before it had settled. Its guess by then was {place}, give or take {radius}."
+        return f"The readings do not pin the source down. The best guess, {spot}, may well be {radius} off."
+    return f"The search ended before it had settled. Its guess by then was {spot}, give or take {radius}."
 
 
 def source_noun(result: Result) -> str:
@@ -108,10 +108,6 @@ def amount(value: float) -> str:
 def clock(t_s: float) -> str:
     minutes, seconds = divmod(round(t_s), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-
-
-def place(position_m: Sequence[float]) -> str:
-    return "({:.2f}, {:.2f}, {:.2f}) m".format(*position_m)
 
 
 def rate(source: Source) -> str:
