@@ -24,7 +24,7 @@ _NUMBER = re.compile(
 _NOT_A_NAME = re.compile(r"[-+−.(]?\d|(nan|n/a|-?inf)?$", re.IGNORECASE)
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     names: list[str]  # empty without a header
     score: int  # of the header
     separator: str
@@ -52,7 +52,7 @@ class Table(NamedTuple):
         return cells.set_axis(sorted(columns), axis="columns").set_axis(cells.index + self.first_line)
 
 
-def find_table(text: str, score: Callable[[list[str]], int], fewest_columns: int = 3) -> Table | None:
+def find_table(text: str, score: Callable[[list[str]], int], fewest_columns: int = 3) -> TextTable | None:
     """The header is the line whose names score highest, above 0. Without one, rows start with the numbers."""
     lines = text[:2_000_000].split("\n", SEARCHED_LINES)[:SEARCHED_LINES]
 
@@ -101,7 +101,7 @@ def find_table(text: str, score: Callable[[list[str]], int], fewest_columns: int
     elif top_of_rows(index) < index - 1:  # the capture began before the header came round
         start = row = top_of_rows(index)
     body = "".join(text.split("\n", start)[start:])
-    return Table(names, points, separator, start + 1, body, row - start, width)
+    return TextTable(names, points, separator, start + 1, body, row - start, width)
 
 
 def _splits(line: str) -> Iterator[tuple[str, list[str]]]:

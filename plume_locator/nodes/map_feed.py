@@ -14,7 +14,7 @@ from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.nodes.convert import LATCHED
 from plume_locator.nodes.frames import Lookup
 from plume_locator.placing.geometry import IDENTITY, Transform, from_pose
-from plume_locator.placing.maps import SAME_PLACE_M, Grid
+from plume_locator.placing.maps import SAME_PLACE_M, FramedPlan
 
 _PERIOD_S = 0.5
 
@@ -29,7 +29,7 @@ class MapFeed:
         #: Where the raw origin of the search frame lies, after odometry resets.
         self.frame_offset = IDENTITY
         self._lookup, self._topic = lookup, node.resolve_topic_name("map")
-        self._grid: Grid | None = None
+        self._grid: FramedPlan | None = None
         self._bounds: Bounds | None = None
         self._placing: Transform | None = None
         self._due_s = -math.inf
@@ -73,7 +73,7 @@ class MapFeed:
     def _on_map(self, message: OccupancyGrid) -> None:
         self.heard = True
         try:
-            self._grid, self._placing, self._due_s = Grid.from_message(message), None, -math.inf
+            self._grid, self._placing, self._due_s = FramedPlan.from_message(message), None, -math.inf
         except InputError as error:
             self._grid = None
             self._refuse(error)

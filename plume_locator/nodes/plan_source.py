@@ -18,7 +18,7 @@ from plume_locator.nodes.health import Health
 from plume_locator.nodes.map_feed import MapFeed
 from plume_locator.nodes.wiring import under
 from plume_locator.placing.geometry import IDENTITY
-from plume_locator.placing.maps import Grid
+from plume_locator.placing.maps import FramedPlan
 
 
 class PlanSource:
@@ -62,7 +62,7 @@ class PlanSource:
     def _on_fallback(self, topic: str, message: OccupancyGrid) -> None:
         problem = None
         try:
-            if plan := Grid.from_message(message).placed(IDENTITY, None):
+            if plan := FramedPlan.from_message(message).placed(IDENTITY, None):
                 self._seen.pop(topic, None)
                 self._seen[topic] = plan
                 self._offer_plan()

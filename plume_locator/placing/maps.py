@@ -19,7 +19,7 @@ from plume_locator.placing.geometry import Transform, from_pose
 SAME_PLACE_M = FINE_M / 2
 
 
-class Grid(NamedTuple):
+class FramedPlan(NamedTuple):
     """A nav_msgs/OccupancyGrid. `plan` has its low corner at (0, 0) of `origin`."""
 
     frame: str
@@ -27,7 +27,7 @@ class Grid(NamedTuple):
     plan: FloorPlan
 
     @classmethod
-    def from_message(cls, message: Any) -> "Grid":
+    def from_message(cls, message: Any) -> "FramedPlan":
         """Whether rclpy's or from a bag."""
         info = message.info
         origin = from_pose(info.origin)

@@ -15,17 +15,17 @@ _FADING_LOG_WEIGHTS = (-2.5, -0.3)  # a map fades out between these, about one a
 _EXCHANGE = 0.2  # of the difference between neighbouring cells, in one step of smoothing
 
 
-class GasMap(NamedTuple):
+class GasLayer(NamedTuple):
     low_z_m: float
     high_z_m: float
     mean: Grid
     nearness: NDArray[np.float64]  # falls from 1 to 0 towards the places where nothing was measured
 
 
-def gas_map(readings: Readings, site: Site) -> GasMap:
+def gas_map(readings: Readings, site: Site) -> GasLayer:
     grid = Grid.over(*site.bounds)
     if not len(readings):
-        return GasMap(0.0, 0.0, grid, np.zeros_like(grid.values))
+        return GasLayer(0.0, 0.0, grid, np.zeros_like(grid.values))
     counts, sums = (grid.sums(readings.position_m, weights) for weights in (None, readings.value))
     # Each visited cell counts once, however long a sensor stayed in it. Few of them get a wider kernel.
     visited = counts > 0
@@ -38,10 +38,10 @@ def gas_map(readings: Readings, site: Site) -> GasMap:
     nearness = np.interp(np.log(2 * np.pi * sigma_cells**2 * weight + 1e-300), _FADING_LOG_WEIGHTS, (0, 1))
     z_m = readings.position_m[:, 2]
     mean = grid.holding(total / np.where(nearness > 0, weight, np.nan))
-    return GasMap(float(z_m.min()), float(z_m.max()), mean, nearness)
+    return GasLayer(float(z_m.min()), float(z_m.max()), mean, nearness)
 
 
-def gas_maps(readings: Readings, site: Site) -> list[GasMap]:
+def gas_maps(readings: Readings, site: Site) -> list[GasLayer]:
     """From the lowest layer up."""
     z_m = readings.position_m[:, 2]
     layer = np.searchsorted(_layer_tops_m(z_m), z_m)

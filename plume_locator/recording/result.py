@@ -20,7 +20,7 @@ from plume_locator.core.trace import Step
 from plume_locator.estimation.detection import sense
 from plume_locator.estimation.events import Event
 from plume_locator.recording.display import CLEAN_AIR_STRETCH, above_background, rows_by_sensor
-from plume_locator.recording.gas_maps import GasMap, gas_map, gas_maps
+from plume_locator.recording.gas_maps import GasLayer, gas_map, gas_maps
 from plume_locator.recording.geography import Origin
 from plume_locator.recording.grid import Grid
 from plume_locator.recording.source_map import source_map, source_points
@@ -149,12 +149,12 @@ class Result:
         return sensors
 
     @cached_property
-    def gas(self) -> GasMap:
+    def gas(self) -> GasLayer:
         """At all heights."""
         return gas_map(self.excess, self.site)
 
     @cached_property
-    def gas_layers(self) -> list[GasMap]:
+    def gas_layers(self) -> list[GasLayer]:
         return gas_maps(self.excess, self.site)
 
     @cached_property

@@ -9,7 +9,7 @@ from scipy import ndimage
 from plume_common.errors import InputError
 from plume_locator.core.floor_plan import FREE, OCCUPIED, UNKNOWN, FloorPlan
 from plume_locator.placing.geometry import IDENTITY, Transform
-from plume_locator.placing.maps import Grid
+from plume_locator.placing.maps import FramedPlan
 
 BOUNDS = ((0, 0, 0), (8, 6, 2.5))
 UPSIDE_DOWN = Transform((1, 5, 0), (1, 0, 0, 0))
@@ -30,7 +30,7 @@ def cell_at(plan, place_m):
 @pytest.mark.parametrize("cell_m", [0.01, 0.05, 0.25])
 @pytest.mark.parametrize("placing", [Transform.planar(1, 2, 0), Transform.planar(3, 1, 0.7), UPSIDE_DOWN])
 def test_a_placed_map_keeps_its_walls_whole_and_in_place(cell_m, placing):
-    plan = Grid("map", IDENTITY, divided(cell_m)).placed(placing, BOUNDS)
+    plan = FramedPlan("map", IDENTITY, divided(cell_m)).placed(placing, BOUNDS)
     walls_m = np.array([placing.inverse().apply((*wall_m, 0)) for wall_m in plan.wall_points_m()])
     assert np.abs(walls_m[:, 0] - 1 - cell_m / 2).max() < cell_m / 2 + 0.04
     assert cell_at(plan, placing.apply((3.8, 2.8, 0))) == FREE
@@ -38,7 +38,7 @@ def test_a_placed_map_keeps_its_walls_whole_and_in_place(cell_m, placing):
 
 
 def test_only_what_lies_round_the_bounds_is_kept():
-    grid = Grid("map", IDENTITY, FloorPlan.checked(np.zeros((2000, 2000)), 0.05, (0, 0)))
+    grid = FramedPlan("map", IDENTITY, FloorPlan.checked(np.zeros((2000, 2000)), 0.05, (0, 0)))
     for yaw_rad in (0, 0.5):
         plan = grid.placed(Transform.planar(0, 0, yaw_rad) @ Transform.planar(-50, -50, 0), BOUNDS)
         assert plan.cells.size < 35_000 and UNKNOWN not in plan.cells
@@ -74,7 +74,7 @@ def test_a_passive_locator_follows_its_map_and_outlives_a_bad_one(graph):
         link.transform.translation.x, link.transform.translation.y = 5.0, y_m
         static.publish(TFMessage(transforms=[link]))
         graph.wait_for(lambda: plans, "the plan in use")
-        plan = Grid.from_message(plans[-1]).placed(IDENTITY, None)
+        plan = FramedPlan.from_message(plans[-1]).placed(IDENTITY, None)
         assert plans[-1].header.frame_id == "odom"
         assert plan.wall_points_m()[:, 1] == pytest.approx(y_m + 1, abs=0.08)
 
@@ -109,7 +109,7 @@ def test_in_a_building_the_search_gets_the_map_or_what_the_lidar_has_seen(graph,
         plans.clear()
         assert lab.call("resume").success
         graph.wait_for(
-            lambda: plans and fits(Grid.from_message(plans[-1]).placed(IDENTITY, None)),
+            lambda: plans and fits(FramedPlan.from_message(plans[-1]).placed(IDENTITY, None)),
             "the new map",
         )
     lab.finish()

@@ -7,7 +7,7 @@ from plume_common.errors import InputError
 from plume_locator.core.conventions import Bounds
 from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.placing.geometry import IDENTITY, Transform, from_pose
-from plume_locator.placing.maps import Grid
+from plume_locator.placing.maps import FramedPlan
 from plume_locator.placing.transform_tree import TransformTree
 from plume_locator.recording.bags.file import GRID, POSE, TF, Bag
 
@@ -20,7 +20,7 @@ def last_plan(
     """The locator's own plan, or else what it would have taken. `offset` corrects for odometry jumps."""
     for topic in bag.chosen(GRID) or _candidates(bag, namespace):
         try:
-            grid = Grid.from_message(_last(bag, topic))
+            grid = FramedPlan.from_message(_last(bag, topic))
             ours = topic.rpartition("/")[2] in _IN_SEARCH_FRAME and grid.frame == frame
             if plan := grid.placed(IDENTITY if ours else offset @ _link(bag, frame, grid.frame), bounds):
                 notes += [] if ours else [f"took the floor plan on {topic}"]

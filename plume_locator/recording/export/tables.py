@@ -12,12 +12,12 @@ from plume_locator.recording.result import Result
 _PLACE = ("x_m", "y_m", "z_m")
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
 
 
-def csv_file(table: Table, version: int) -> bytes:
+def csv_file(table: CsvTable, version: int) -> bytes:
     text = io.StringIO()
     # Quotes keep a name in one cell where the spreadsheet splits at semicolons too.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
@@ -37,7 +37,7 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def _placed(result: Result, table: Table) -> Table:
+def _placed(result: Result, table: CsvTable) -> CsvTable:
     """With latitudes and longitudes, where the recording has them."""
     if not result.origin:
         return table
@@ -46,33 +46,33 @@ def _placed(result: Result, table: Table) -> Table:
         [*row, *((None, None) if row[x] is None else origin.degrees(row[x : x + 2]).values())]
         for row in table.rows
     ]
-    return Table([*table.columns, "latitude", "longitude"], rows)
+    return CsvTable([*table.columns, "latitude", "longitude"], rows)
 
 
-def gas_table(result: Result) -> Table:
+def gas_table(result: Result) -> CsvTable:
     rows = [[*row, result.unit_name] for row in result.gas_points().tolist()]
-    return _placed(result, Table([*_PLACE, "gas", "unit"], rows))
+    return _placed(result, CsvTable([*_PLACE, "gas", "unit"], rows))
 
 
-def probability_table(result: Result) -> Table:
-    return _placed(result, Table([*_PLACE, "probability"], result.source_points().tolist()))
+def probability_table(result: Result) -> CsvTable:
+    return _placed(result, CsvTable([*_PLACE, "probability"], result.source_points().tolist()))
 
 
-def source_table(result: Result) -> Table:
+def source_table(result: Result) -> CsvTable:
     rows = [
         [number, *s.position, s.radius95, s.rate_g_h, *(s.rate95_g_h or (None, None)), s.likeliest]
         for number, s in result.numbered_sources
     ]
     columns = ["source", *_PLACE, "radius95_m", "rate_g_h", "rate95_low_g_h", "rate95_high_g_h", "likeliest"]
-    return _placed(result, Table(columns, rows))
+    return _placed(result, CsvTable(columns, rows))
 
 
-def candidate_table(result: Result) -> Table:
+def candidate_table(result: Result) -> CsvTable:
     rows = [[n, *chance] for n, source in result.numbered_sources for chance in source.candidates.items()]
-    return Table(["source", "name", "probability"], rows)
+    return CsvTable(["source", "name", "probability"], rows)
 
 
-def sensor_table(result: Result) -> Table:
+def sensor_table(result: Result) -> CsvTable:
     rows = [
         [
             s.number - CHANNELS_PER_ROBOT * s.robot,
@@ -85,10 +85,10 @@ def sensor_table(result: Result) -> Table:
         ]
         for s in result.sensors
     ]
-    return _placed(result, Table(["sensor", "name", *_PLACE, "peak", "mean", "state", "robot"], rows))
+    return _placed(result, CsvTable(["sensor", "name", *_PLACE, "peak", "mean", "state", "robot"], rows))
 
 
-TABLES: dict[str, Callable[[Result], Table]] = {
+TABLES: dict[str, Callable[[Result], CsvTable]] = {
     "gas_map.csv": gas_table,
     "source_probability.csv": probability_table,
     "sources.csv": source_table,

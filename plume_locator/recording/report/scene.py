@@ -16,7 +16,7 @@ from plume_locator.core.source import Source, place
 from plume_locator.core.trace import Step
 from plume_locator.estimation.coverage import array_reach_m, coverage
 from plume_locator.recording.display import PALETTE, ColourScale, thinned_tracks
-from plume_locator.recording.gas_maps import GasMap
+from plume_locator.recording.gas_maps import GasLayer
 from plume_locator.recording.grid import Grid
 from plume_locator.recording.rectangles import merged_rectangles
 from plume_locator.recording.report.words import amount, source_noun
@@ -183,7 +183,7 @@ def _raster(grid: Grid, **shares: NDArray) -> dict[str, Any]:
     return {"low": grid.origin_m, "cell": grid.resolution_m, "rows": rows, "columns": columns, **packed}
 
 
-def _gas_layer(layer: GasMap, scale: ColourScale) -> dict[str, Any]:
+def _gas_layer(layer: GasLayer, scale: ColourScale) -> dict[str, Any]:
     heights = dict.fromkeys(f"{z_m:.2f}" for z_m in (layer.low_z_m, layer.high_z_m))
     cells = _raster(layer.mean, level=scale.level(layer.mean.values), nearness=layer.nearness)
     return {"label": f"z = {' to '.join(heights)} m", **cells}

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from plume_common.errors import InputError
-from plume_common.tables import Table, find_table
+from plume_common.tables import TextTable, find_table
 from plume_locator.recording.settings import RecordingSettings
 from plume_locator.recording.tables.headers import Header, parse_header, plain
 
@@ -55,7 +55,7 @@ def read_sheet(path: Path, settings: RecordingSettings) -> Sheet:
     return replace(sheet, headers=[*sheet.headers, Header(MONITOR_COLUMN, "other", "", frozenset())])
 
 
-def _sheet(table: Table | None) -> Sheet:
+def _sheet(table: TextTable | None) -> Sheet:
     if table is None:
         raise InputError("no line names the columns; start the table with a line such as x,y,z,value")
     names = table.names or [str(number + 1) for number in range(table.width)]
@@ -73,7 +73,7 @@ def _sheet(table: Table | None) -> Sheet:
     return Sheet([parse_header(name) for name in names], cells, overlong, bool(table.names))
 
 
-def _find(text: str, settings: RecordingSettings) -> Table | None:
+def _find(text: str, settings: RecordingSettings) -> TextTable | None:
     """The header is the line that names the most kinds of column."""
     chosen = {plain(name) for name in (settings.x_column, settings.y_column, *settings.value_columns)}
 
@@ -111,7 +111,7 @@ def _text(path: Path, settings: RecordingSettings) -> str:
     return text
 
 
-def _workbook_table(path: Path, settings: RecordingSettings) -> Table | None:
+def _workbook_table(path: Path, settings: RecordingSettings) -> TextTable | None:
     tables = {name: _find(text, settings) for name, text in _sheets_as_csv(path).items()}
     if settings.sheet:
         if settings.sheet not in tables:
