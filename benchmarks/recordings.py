@@ -15,7 +15,8 @@ from plume_locator.core.stream import Reading
 from plume_locator.recording.bags.file import SAMPLES
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
+from plume_locator.recording.log.format import MissionHeader
+from plume_locator.recording.log.mission_log import MissionLog
 from plume_locator.recording.report import write_report
 from plume_locator.recording.settings import LogSettings
 

@@ -27,14 +27,15 @@ class Ride:
         )
         self._world, self._rng = World(replace(scenario, air=air)), rng
         self._has_anemometer = scenario.settings.anemometer
-        self._mounts_m = np.array(self._world.sensor_positions_m((0, 0, 0)))
+        self._mounts_m = np.array(self._world.payloads[0].sensor_positions_m((0, 0, 0)))
         #: A row for each step so far. A reading that was not due, or was lost, is NaN.
         self.path_m, self.values = np.zeros((0, 3)), np.zeros((0, len(self._mounts_m)))
         self._wind_m_s = np.zeros((0, 2))
 
     def follow(self, path_m: NDArray) -> None:
         ppm, wind_m_s = self._world.plume.ppm_along(path_m[:, None] + self._mounts_m)
-        counts = [self._world.expose(STEP_S, *at) for at in zip(path_m.tolist(), ppm.tolist(), strict=True)]
+        payload = self._world.payloads[0]
+        counts = [payload.expose(STEP_S, *at) for at in zip(path_m.tolist(), ppm.tolist(), strict=True)]
         none = [np.nan] * len(self._mounts_m)
         values = [[PPM_OF_COUNTS[count] for count in each] if each else none for each in counts]
         self.path_m, self.values = np.vstack([self.path_m, path_m]), np.vstack([self.values, values])

@@ -12,8 +12,8 @@ from plume_locator.core.estimate import Estimate
 from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.mission.progress import Findings, PlanOffer
-from plume_locator.recording.log.format import Avoid, Candidates, MissionEvent, Record
-from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, feed
+from plume_locator.recording.log.format import Avoid, Candidates, MissionEvent, MissionHeader, Record
+from plume_locator.recording.log.mission_log import MissionLog, feed
 from plume_locator.recording.report import write_page
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.goal import Goal

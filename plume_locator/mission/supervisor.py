@@ -20,9 +20,9 @@ from plume_locator.mission.robot_state import DriveReport, RobotState
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.suspects import Suspects
 from plume_locator.mission.worker import Worker
-from plume_locator.recording.log.format import Avoid
+from plume_locator.recording.log.format import Avoid, MissionHeader
 from plume_locator.recording.log.journal import finish_parked
-from plume_locator.recording.log.mission_log import MissionHeader, log_folder
+from plume_locator.recording.log.mission_log import log_folder
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.arena import Arena
 from plume_locator.search.goal import NO_GOAL, Goal

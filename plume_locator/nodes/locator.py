@@ -36,7 +36,7 @@ from plume_locator.placing.geometry import Transform
 from plume_locator.placing.settings import MountSettings
 from plume_locator.recording.briefing import Briefing
 from plume_locator.recording.facts import gather_facts
-from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.log.format import MissionHeader
 from plume_locator.recording.messages import bounds_of
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings

@@ -45,9 +45,6 @@ class World:
         """The first."""
         return self.robots[0]
 
-    def sensor_positions_m(self, base_m: Point) -> list[Point]:
-        return self.payloads[0].sensor_positions_m(base_m)
-
     def step(self, dt_s: float, *bases_m: Point) -> list[list[int] | None]:
         """Let time pass with each robot's base there. Returns each one's counts, if a reading is due."""
         self.plume.advance(dt_s)
@@ -56,10 +53,6 @@ class World:
             payload.expose(dt_s, base_m, self.plume.ppm_at(payload.sensor_positions_m(base_m)).tolist())
             for payload, base_m in zip(self.payloads, bases_m, strict=True)
         ]
-
-    def expose(self, dt_s: float, base_m: Point, ppm: list[float]) -> list[int] | None:
-        """`step` for the first robot, in gas that is known already."""
-        return self.payloads[0].expose(dt_s, base_m, ppm)
 
     def measure_wind_m_s(self, robot: int = 0) -> list[float]:
         """At the last of its sensors."""

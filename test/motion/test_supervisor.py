@@ -12,7 +12,7 @@ from plume_locator.mission.observer import Observer
 from plume_locator.mission.progress import PlanOffer
 from plume_locator.mission.settings import LocatorSettings
 from plume_locator.mission.supervisor import DriveReport, Supervisor
-from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.log.format import MissionHeader
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import Search
 from plume_locator.search.settings import SearchSettings

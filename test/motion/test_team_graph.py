@@ -18,7 +18,7 @@ from plume_locator.nodes.launch_plan import (
 )
 from plume_locator.parameter_files import checked_parameters
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.log.mission_log import MissionHeader
+from plume_locator.recording.log.format import MissionHeader
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.settings import SearchSettings
 

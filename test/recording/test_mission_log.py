@@ -19,8 +19,8 @@ from plume_locator.core.stream import Reading, Wind
 from plume_locator.core.trace import Step
 from plume_locator.recording.load import load_recording
 from plume_locator.recording.log import journal, parking
-from plume_locator.recording.log.format import Avoid, MissionEvent, read_header, read_records
-from plume_locator.recording.log.mission_log import MissionHeader, MissionLog, log_folder
+from plume_locator.recording.log.format import Avoid, MissionEvent, MissionHeader, read_header, read_records
+from plume_locator.recording.log.mission_log import MissionLog, log_folder
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.search import Search
 

@@ -11,8 +11,8 @@ from plume_locator.core.source import Candidate
 from plume_locator.core.stream import Reading, Wind
 from plume_locator.recording.bags.storage import known_types
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.log.format import Candidates
-from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
+from plume_locator.recording.log.format import Candidates, MissionHeader
+from plume_locator.recording.log.mission_log import MissionLog
 from plume_locator.recording.settings import LogSettings
 from plume_locator.search.locate import locate
 from plume_locator.sim.graph_settings import SimulatorSettings

@@ -9,7 +9,8 @@ from plume_common.errors import InputError
 from plume_locator import Search, cli
 from plume_locator.core.stream import Reading, stream_from
 from plume_locator.recording.load import load_recording
-from plume_locator.recording.log.mission_log import MissionHeader, MissionLog
+from plume_locator.recording.log.format import MissionHeader
+from plume_locator.recording.log.mission_log import MissionLog
 from plume_locator.recording.settings import LogSettings
 
 MISSION = MissionHeader(((0, 0, 0), (5, 4, 2)), (0.3, 0.9), "map")

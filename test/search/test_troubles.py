@@ -32,7 +32,7 @@ def toured(*troubles, seed=8, world="clean_air"):
     world, stream = World(replace(scenario, bounds=ROOM, source_m=tuple(SPOT_M), rate_hz=4)), []
     # It stands for 3 s in every 15.
     for base_m in TOUR_M[np.cumsum(T_S % 15 > 3)].tolist():
-        places_m = world.sensor_positions_m(base_m)
+        places_m = world.payloads[0].sensor_positions_m(base_m)
         for sensor, count in enumerate(world.step(0.25, base_m)[0] or ()):
             stream.append(Reading(world.t_s, places_m[sensor], PPM_OF_COUNTS[count], sensor, False))
     return readings_from(stream)

@@ -1,17 +1,15 @@
 """Writes a search or a watch as one self-contained HTML page."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from numpy.typing import ArrayLike
 
 from plume_common.errors import InputError
 from plume_common.files import written_whole
 from plume_locator.core.estimate import Estimate
-from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.readings import Readings
 from plume_locator.core.trace import Step
 from plume_locator.recording.report.scene import build_scene
