@@ -33,6 +33,7 @@ _RESULTS = ("n_clusters", "objective", "partition_coefficient", "partition_entro
 class CloudSegmenterNode(SegmenterNode):
     subject = "cloud"
     service_type = SegmentCloud
+    labels_type = PointCloud2
     _camera_info: CameraInfo | None = None
 
     def __init__(self) -> None:
@@ -50,9 +51,6 @@ class CloudSegmenterNode(SegmenterNode):
         for name in _RESULTS:
             setattr(response, name, getattr(result, name))
         return result.summary
-
-    def stream_output(self, response: SegmentCloud.Response) -> PointCloud2:
-        return response.cloud
 
     def _patches(self, points: np.ndarray, **given: Any) -> patches.CloudSegmentation:
         settings = {field.name: getattr(self._settings, field.name) for field in fields(CloudSettings)}
@@ -81,10 +79,7 @@ class CloudSegmenterNode(SegmenterNode):
     def _on_camera_info(self, info: CameraInfo) -> None:
         self._camera_info = info
 
-    def _on_frame(self, frame: PointCloud2 | Image) -> None:
-        self._answer(frame, SegmentObjects.Response(), self._segment_frame)
-
-    def _segment_frame(self, frame: PointCloud2 | Image, _: SegmentObjects.Response) -> str:
+    def _segment_frame(self, frame: PointCloud2 | Image, _: SegmentCloud.Response) -> str:
         """Patches take far longer than objects, so they and the pictures are made only for a subscriber."""
         if isinstance(frame, Image) and self._camera_info is None:
             raise InputError(f"no CameraInfo has come on {self.resolve_topic_name('camera_info')}; remap it")

@@ -22,6 +22,7 @@ from seg_nodes.nodes.service import SegmenterNode
 class ImageSegmenterNode(SegmenterNode):
     subject = "image"
     service_type = SegmentImage
+    labels_type = Image
     _video: ImageStream
     _video_source: tuple[str, str] | None = None
 
@@ -48,9 +49,6 @@ class ImageSegmenterNode(SegmenterNode):
     def _subscribe(self, newest_only: QoSProfile) -> None:
         self._overlay_publisher = self.create_publisher(Image, "~/overlay", 1)
         ImageInput(self, self.subject, self._on_frame, newest_only)
-
-    def _on_frame(self, frame: Image | CompressedImage) -> None:
-        self._answer(frame, SegmentImage.Response(), self._segment_frame)
 
     def _segment_frame(self, frame: Image | CompressedImage, _: SegmentImage.Response) -> str:
         image = to_array(frame) if isinstance(frame, Image) else decompress(frame)

@@ -19,6 +19,7 @@ from seg_nodes.nodes.service import SegmenterNode
 class MeshSegmenterNode(SegmenterNode):
     subject = "mesh"
     service_type = SegmentMesh
+    labels_type = Int32MultiArray
 
     def check_settings(self) -> None:
         if self._settings.default_model:
@@ -37,8 +38,10 @@ class MeshSegmenterNode(SegmenterNode):
         self.get_logger().warning(result.warning, throttle_duration_sec=5.0)  # the stream has no message
         return f"warning: {result.warning}. {summary}"
 
-    def stream_output(self, response: SegmentMesh.Response) -> Int32MultiArray:
-        return Int32MultiArray(data=response.labels)
+    def _segment_frame(self, frame: Mesh, response: SegmentMesh.Response) -> str:
+        summary = self.segment(SegmentMesh.Request(mesh=frame), response)
+        self._publisher.publish(Int32MultiArray(data=response.labels))
+        return summary
 
     def _load(self, name: str) -> MeshSegmenter:
         """Loading takes milliseconds, so every request sees the folder as it is now."""

@@ -24,6 +24,7 @@ class SegmenterNode(ManagedNode, ABC):
 
     subject: str
     service_type: Any
+    labels_type: Any  # of the stream's output
 
     def __init__(self, settings_type: type[Settings], warm_up: Callable[[], None]) -> None:
         """`warm_up` runs every compiled kernel once, so that the first request is as quick as the rest."""
@@ -36,7 +37,10 @@ class SegmenterNode(ManagedNode, ABC):
         warm_up()
         service = self.create_service(self.service_type, f"segment_{self.subject}", self._answer)
         if self._stream.stream:
-            self._start_stream()
+            reliable = self._stream.stream_reliable
+            reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+            self._publisher = self.create_publisher(self.labels_type, "~/labels", 1)
+            self._subscribe(QoSProfile(depth=1, reliability=reliability))
         self.get_logger().info(f"serving {self.resolve_service_name(service.srv_name)}")
 
     def check_settings(self) -> None:
@@ -46,26 +50,16 @@ class SegmenterNode(ManagedNode, ABC):
     def segment(self, request: Any, response: Any) -> str:
         """Fill the reply and return a one-line summary, or raise `InputError`."""
 
-    def stream_output(self, response: Any) -> Any:
-        """The message that the stream publishes for a reply. It must accept an empty reply."""
-        return response.labels
-
-    def _start_stream(self) -> None:
-        output_type = type(self.stream_output(self.service_type.Response()))
-        reliable = self._stream.stream_reliable
-        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        self._publisher = self.create_publisher(output_type, "~/labels", 1)
-        self._subscribe(QoSProfile(depth=1, reliability=reliability))
+    @abstractmethod
+    def _segment_frame(self, frame: Any, response: Any) -> str:
+        """Publish the result for one message of the stream, or raise `InputError`."""
 
     def _subscribe(self, newest_only: QoSProfile) -> None:
         input_type = type(getattr(self.service_type.Request(), self.subject))
         self.create_subscription(input_type, self.subject, self._on_frame, newest_only)
 
     def _on_frame(self, frame: Any) -> None:
-        request = self.service_type.Request(**{self.subject: frame})
-        response = self._answer(request, self.service_type.Response())
-        if response.success:
-            self._publisher.publish(self.stream_output(response))
+        self._answer(frame, self.service_type.Response(), self._segment_frame)
 
     def _answer(self, request: Any, response: Any, segment: Callable[[Any, Any], str] | None = None) -> Any:
         started = time.perf_counter()
