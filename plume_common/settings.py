@@ -126,7 +126,7 @@ def add_flags(parser: argparse.ArgumentParser, group: type[Settings], only: Iter
     for definition in definitions(group):
         if only and definition.name not in only:
             continue
-        description = f"{definition.help} [{definition.allowed}; default {_show(definition.default)}]"
+        description = f"{definition.help} [{definition.allowed}; default {as_typed(definition.default)}]"
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": description.replace("%", "%%")}
         if definition.kind is bool:
             options["action"] = argparse.BooleanOptionalAction
@@ -142,19 +142,9 @@ def from_flags(arguments: argparse.Namespace, group: type[SettingsT]) -> Setting
     return group(**{item.name: given[item.name] for item in fields(group) if item.name in given})
 
 
-def reference_table(*groups: type[Settings]) -> str:
-    """The groups' settings as one Markdown table."""
-    rows = ["| Name | Default | Values | Meaning |", "|---|---|---|---|"]
-    for group in groups:
-        rows += [
-            f"| `{d.name}` | `{_show(d.default)}` | {d.allowed} | {d.help} |" for d in definitions(group)
-        ]
-    return "\n".join(rows)
-
-
-def _show(value: Any) -> str:
+def as_typed(value: Any) -> str:
     if isinstance(value, tuple):
-        return "[" + ", ".join(map(_show, value)) + "]"
+        return "[" + ", ".join(map(as_typed, value)) + "]"
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) or '""'

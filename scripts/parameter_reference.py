@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plume_common.settings import Settings, reference_table
+from plume_common.settings import Definition, Settings, as_typed, definitions
 from plume_locator.board.settings import GasSensorSettings
 from plume_locator.estimation.settings import SourceSettings, WatcherNodeSettings, WatchSettings
 from plume_locator.mission.settings import LocatorSettings
@@ -28,23 +28,30 @@ SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
     ("sampler", "", [SamplerSettings]),
     (
         "locator",
-        "It also takes the search's, the sampler's mounts, and the watcher's first three.",
+        "It also takes [the search's](#the-search), the sampler's `sensor_*`, and the watcher's `gas`, "
+        "`gas_unit` and `candidates`.",
         [LocatorSettings, LogSettings],
     ),
     ("The search", "For `locator`, `Search` and `plume-locator simulate`.", [SearchSettings]),
     ("follower", "", [FollowerSettings]),
-    ("simulator", "`plume-locator simulate` takes the first four.", [SimulatorSettings]),
-    ("replay", "Those about reading a file also serve `plume-locator locate`.", [ReplaySettings]),
+    (
+        "simulator",
+        "`plume-locator simulate` and `bench` take those down to `seed`, but by default have no furniture, "
+        "lidar or solid source.",
+        [SimulatorSettings],
+    ),
+    ("replay", "`plume-locator locate` and `watch` take those down to `robot_config`.", [ReplaySettings]),
     (
         "watcher",
-        "`plume-locator watch` takes all but the last four, and `locate` the first three.",
+        "`plume-locator watch` takes those down to `silent_s`, and `locate` those down to `candidates`.",
         [SourceSettings, WatchSettings, WatcherNodeSettings],
     ),
     ("All segmenter nodes", "", [StreamSettings]),
     ("image_segmenter", "Also for `segment_image` and `plume-segment image`.", [ImageNodeSettings]),
     (
         "cloud_segmenter",
-        "`segment_cloud` takes the first four and `segment_objects` the last. Their commands add the range.",
+        "`segment_cloud` takes those down to `seed`, and `segment_objects` takes `up`. Their commands add "
+        "`max_range_m`.",
         [CloudNodeSettings],
     ),
     ("mesh_segmenter", "", [MeshServiceSettings]),
@@ -52,10 +59,28 @@ SECTIONS: list[tuple[str, str, list[type[Settings]]]] = [
 ]
 
 
+def limits(setting: Definition) -> str:
+    """The default shows the type."""
+    if setting.choices:
+        return ", ".join(map(str, setting.choices))
+    low, high = ("" if limit is None else f"{limit:.10g}" for limit in (setting.low, setting.high))
+    span = f"{low} to {high}" if low and high else f"≥{low}" if low else f"≤{high}" if high else ""
+    return f"{span} {setting.unit}".strip()
+
+
+def table(groups: list[type[Settings]]) -> str:
+    rows = [
+        f"| `{each.name}` | `{as_typed(each.default)}` | {limits(each)} | {each.help} |"
+        for group in groups
+        for each in definitions(group)
+    ]
+    return "\n".join(["| Name | Default | Values | Meaning |", "|---|---|---|---|", *rows])
+
+
 def page_text() -> str:
     parts = [INTRODUCTION.strip()]
     for title, note, groups in SECTIONS:
-        parts += filter(None, [f"## {title}", note, reference_table(*groups)])
+        parts += filter(None, [f"## {title}", note, table(groups)])
     return "\n\n".join(parts) + "\n"
 
 

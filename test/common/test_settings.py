@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plume_common.errors import InputError
-from plume_common.settings import Settings, add_flags, from_flags, reference_table, setting
+from plume_common.settings import Settings, add_flags, from_flags, setting
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,9 @@ def test_any_value_is_refused_or_in_range(value):
         assert 0.1 <= speed_m_s <= 2
 
 
-def test_flags_and_reference_come_from_the_same_definition():
+def test_flags_come_from_the_definition():
     parser = argparse.ArgumentParser()
     add_flags(parser, Example)
     arguments = parser.parse_args(["--speed-m-s", "1", "--corner", "1", "-2", "--no-quiet"])
     assert from_flags(arguments, Example) == Example(speed_m_s=1.0, corner=(1.0, -2.0), quiet=False)
     assert "100 %" in parser.format_help()
-    assert "| `mode` | `a` | one of a, b | Mode. |" in reference_table(Example)
