@@ -169,7 +169,7 @@ def test_resuming_restores_the_search_and_appends_after_a_torn_line(settings):
     assert search.arena.allows(np.array([[2.0, 2, 0], [3, 3, 0]])).tolist() == [False, True]
     assert search.steps[0].waypoint == (3, 3, 0)
     assert resumed.past_events == [(1.5, "paused", {"by": "service"})]
-    resumed.sample(3.0, (1, 1, 0.3), 6.0)
+    resumed.write(Reading(3.0, (1, 1, 0.3), 6.0))
     resumed.close()
 
     assert log.path.read_bytes().startswith(before)

@@ -133,7 +133,8 @@ def test_a_replay_takes_the_logs_gas_unit_and_candidates(graph, sweep, tmp_path)
     recording, (leak,) = load_recording(log.path), heard[-1].leaks
     (source,) = locate(recording.readings, recording.bounds, facts=recording.facts).sources
     assert leak.candidates[0] == source.likeliest == "tank"
-    assert leak.rate_g_h == pytest.approx(source.rate_g_h, rel=0.05)
+    assert leak.no_rate == source.no_rate
+    assert "(set gas)" not in leak.no_rate and "gas_unit" not in leak.no_rate
 
 
 def test_an_unreadable_recording_ends_the_node_with_one_line(graph):
