@@ -67,17 +67,17 @@ class ReplayNode(ManagedNode):
     def _tick(self) -> None:
         now_s = time.monotonic()
         elapsed_s, self._ticked_s = now_s - self._ticked_s, now_s
-        if self._status is None or not all(each.get_subscription_count() for each in self._samples):
+        is_heard = all(each.get_subscription_count() for each in (*self._samples, *self._winds))
+        if self._status is None or not is_heard:
             if now_s - self._status_heard_s > _PATIENCE_S:
                 topic = self.resolve_topic_name("status")
                 self.get_logger().warning(f"nothing on {topic}; start a passive locator there", once=True)
             return
         self.get_logger().info(f"replaying {self._settings.recording}", once=True)
         taken_s = seconds(self._status.last_sample)
-        for winds, readings in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
-            for wind in winds:
-                if wind.robot < len(self._winds):  # or that robot has no readings
-                    self._winds[wind.robot].publish(wind_message(self._frame_id, wind))
+        for wind, readings in self._playback.advance(elapsed_s * self._settings.rate, taken_s):
+            if wind:
+                self._winds[wind.robot].publish(wind_message(self._frame_id, wind))
             message = samples_message(self._frame_id, readings, (*readings[0].position_m[:2], 0))
             self._samples[readings[0].robot].publish(message)
         if self._playback.is_over(taken_s):

@@ -13,9 +13,12 @@ _LONGEST_WAIT_S = 5.0  # of recorded time; longer silences are cut short
 
 
 class Batch(NamedTuple):
-    """One robot's readings that share a stamp, and the winds that came before them."""
+    """One robot's readings that share a stamp, and its newest wind since the last.
 
-    winds: list[Wind]
+    A node takes one message from each topic in turn, so with more winds it would fall ever further behind.
+    """
+
+    wind: Wind | None
     readings: list[Reading]
 
 
@@ -45,14 +48,14 @@ class Playback:
 
 def _batches(stream: Iterable[Reading | Wind]) -> list[Batch]:
     batches: list[Batch] = []
-    winds: list[Wind] = []
+    winds: dict[int, Wind] = {}
     last = math.nan, 0
     for item in stream:
         if isinstance(item, Wind):
-            winds.append(item)
+            winds[item.robot] = item
         elif (item.t_s, item.robot) == last:
             batches[-1].readings.append(item)
         else:
-            batches.append(Batch(winds, [item]))
-            winds, last = [], (item.t_s, item.robot)
+            batches.append(Batch(winds.pop(item.robot, None), [item]))
+            last = item.t_s, item.robot
     return batches

@@ -18,11 +18,13 @@ EAST = Area(((3, 0), (5, 0), (5, 4), (3, 4)))
 TANK = Candidate("tank", (1, 2, -np.inf), (1.5, 2, np.inf))
 
 
-def test_readings_come_in_batches_when_they_are_due_and_winds_keep_their_stamps():
+def test_readings_come_in_batches_when_they_are_due_each_with_its_robots_newest_wind():
     low, high, later, last = (Reading(t_s, (0, 0, 1), 5.0, 0, False) for t_s in (1.0, 1.0, 1.5, 3.0))
     wind = Wind(1.2, (1, 2))
-    playback = Playback([low, high, wind, later, last], most_ahead=100)
-    assert playback.advance(1.0, taken_s=0) == [([], [low, high]), ([wind], [later])]
+    playback = Playback(
+        [low, high, Wind(1.1, (3, 4)), wind, Wind(1.3, (5, 6), robot=1), later, last], most_ahead=100
+    )
+    assert playback.advance(1.0, taken_s=0) == [(None, [low, high]), (wind, [later])]
 
 
 def test_playback_waits_for_a_slow_listener_and_loses_nothing(sweep):
