@@ -14,6 +14,8 @@ DEAD_STEP, ERRATIC_STEP = 0.3, 0.2  # changes of the logarithm from one reading 
 ERRATIC_BLOCK, ERRATIC_BLOCKS = 16, 3
 ERRATIC_MEMORY = 0.3  # correlation of neighbouring readings; gas gives more, even in a fast sensor
 GLITCH_SHARE = 0.005  # of the readings may lie beyond the ends of its range
+DROPOUT_SHARE = 0.25  # of the readings before it died may be as low
+NOISE_FLOOR_SHARE = 0.75  # of its usual level: noise alone takes a reading no lower
 ZERO_PPM = 1e-3  # what 0 counts convert to
 
 
@@ -60,7 +62,8 @@ def _flat_end(t_s: NDArray, value: NDArray) -> tuple[int, SensorState]:
         if is_shorted or lasted_s > SATURATED_S:
             return max(start - 1, 0), "saturated"
         return working
-    if _is_at_top(-level, -before):
+    is_within_noise = level > NOISE_FLOOR_SHARE * np.median(before) > 0 and np.mean(before == level) < 0.1
+    if _is_at_top(-level, -before) and not is_within_noise:
         return working  # clean air to a sensor that is cut off at zero, unless it faded or fell there
     if lasted_s > STUCK_S and len(value) - start > STUCK_FACTOR * (ends - starts)[:-1].max():
         return start, "stuck"
@@ -76,10 +79,12 @@ def _faded_end(value: NDArray) -> tuple[int, SensorState]:
     sunk = len(value) - int(np.argmax(value[::-1] > last.max() / DEAD_SHARE))
     if not is_coarse or sunk < STUCK_READINGS:
         return len(value), "ok"
-    lower, usual = np.quantile(value[: sunk // 3], (0.1, 0.3))  # before it began to sink
-    sank_before = np.mean(value[:sunk] <= last.max()) > 0.1
+    live = value[:sunk][value[:sunk] > last.max()]
+    if len(live) < (1 - DROPOUT_SHARE) * sunk:
+        return len(value), "ok"
+    lower, usual = np.quantile(live[: len(live) // 3], (0.1, 0.3))  # before it began to sink
     # Readings that are cut off at zero have no steady level to sink from.
-    if sank_before or lower < 0.5 * usual or lower * DEAD_SHARE <= last.max():
+    if lower < 0.5 * usual or lower * DEAD_SHARE <= last.max():
         return len(value), "ok"
     return len(value) - int(np.argmax(value[::-1] >= usual)), "dead"
 
