@@ -20,6 +20,8 @@ LEAST_SIGMAS = 20.0
 BEFORE_S, AFTER_S = 12.0, 30.0  # of its peak; undoing the lag leaves a tail
 SAME_PLACE_M, RETURNS, RETURNED_S = 0.7, 3, 15.0
 MISSING_SHARE = 0.2  # of the burst, on every return
+# One return is enough for a burst that is far higher still, came to every sensor of its robot, and is old.
+PASSED_S, FAR_TOWERS_BY, BROAD_SHARE, LEFT_S = 3.0, 4.0, 0.25, 60.0
 MOST_WHIFFS = 3
 
 
@@ -51,10 +53,17 @@ def _whiff(signals: list[Signal]) -> tuple[float, set[int]] | None:
     robots, lengths = [signal.health.robot for signal in moving], [len(signal.excess) for signal in moving]
     back = other & near
     returned_s = np.concatenate([s.duration_s / robots.count(s.health.robot) for s in moving])[back].sum()
-    if returned_s < RETURNED_S or gas[back].max() > MISSING_SHARE * gas[peak]:
+    if returned_s < PASSED_S or gas[back].max() > MISSING_SHARE * gas[peak]:
         return None
+    was_searched = returned_s >= RETURNED_S and strongest(t_s, back * 1.0, RETURNS).all()
+    # Beside a leak the plume is thin, and a search soon meets it again.
+    sensors = np.repeat(np.arange(len(moving)), lengths)
+    own = np.repeat(robots, lengths) == robots[sensors[peak]]
+    peaks = [gas[~other & (sensors == each)].max(initial=0) for each in np.unique(sensors[own])]
+    is_broad = len(peaks) > 1 and min(peaks) > BROAD_SHARE * gas[peak]
+    is_left = t_s.max() - t_s[peak] > LEFT_S and gas[peak] > FAR_TOWERS_BY * gas[other].max()
     there = set(np.repeat(robots, lengths)[near & ~other].tolist())
-    return (float(t_s[peak]), there) if strongest(t_s, back * 1.0, RETURNS).all() else None
+    return (float(t_s[peak]), there) if was_searched or (is_broad and is_left) else None
 
 
 def _is_during(t_s: NDArray, peak_s: float) -> NDArray[np.bool_]:
