@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
 
 from plume_locator.core.estimate import RADIUS95_PER_SIGMA, Estimate
 from plume_locator.core.health import SensorHealth
@@ -14,7 +15,7 @@ from plume_locator.core.site import Site
 from plume_locator.estimation.coverage import coverage_by
 from plume_locator.estimation.detection import Sensed
 from plume_locator.estimation.drift import drift_radius_m
-from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, FAINT, ONCE, doubt_about
+from plume_locator.estimation.encounters import BUILD_UP_FACTOR, EVEN, FAINT, ONCE, doubt_about, strongest
 from plume_locator.estimation.health import health_notes, sensor_health
 from plume_locator.estimation.lag import LONGEST_LAGGED_STEP_S
 from plume_locator.estimation.signal import Signal
@@ -24,6 +25,9 @@ USED_SHARE = 0.8  # of each sensor's readings
 WORKING_SHARE = 0.75  # of fixed sensors
 # Too little to report as gas, but clean air does not rise this sharply, or this far over its background.
 TRACE_SIGMAS, TRACE_FACTOR = 6.5, 1.37
+# Fainter still: its few steepest rises outdo its steepest falls by a factor, and a share of its level.
+LOPSIDED_FACTOR, LOPSIDED_SHARE, LOPSIDED_TIMES = 1.2, 0.05, 4
+LOPSIDED_WINDOW_S, LOPSIDED_SMOOTHING_S = 5.0, 2.0
 BUILD_UP_SIGMAS = 40.0  # for readings whose background has been subtracted
 
 
@@ -120,7 +124,23 @@ def _has_trace(signals: list[Signal]) -> bool:
     swells = [
         np.quantile(s.level / (s.background + s.pool), 0.97) for s in signals if s.background > 10 * s.noise
     ]
-    return any(s.contrast > TRACE_SIGMAS for s in signals) or bool(swells and np.mean(swells) > TRACE_FACTOR)
+    is_swollen = bool(swells and np.mean(swells) > TRACE_FACTOR)
+    return is_swollen or any(s.contrast > TRACE_SIGMAS or _is_lopsided(s) for s in signals)
+
+
+def _is_lopsided(signal: Signal) -> bool:
+    """Gas comes faster than a sensor recovers. Noise, drift and supply dips fall as fast as they rise."""
+    assert signal.t_s is not None
+    step_s = float(np.median(signal.duration_s))
+    stride = max(round(LOPSIDED_WINDOW_S / step_s), 1)
+    if len(signal.level) <= stride:
+        return False
+    level = uniform_filter1d(signal.level, max(round(LOPSIDED_SMOOTHING_S / step_s), 1))
+    t_s, changes = signal.t_s[stride:], level[stride:] - level[:-stride]
+    rise, fall = (np.median(strongest(t_s, side.clip(min=0), LOPSIDED_TIMES)) for side in (changes, -changes))
+    return bool(
+        rise > LOPSIDED_FACTOR * fall and rise - fall > max(LOPSIDED_SHARE * np.median(level), signal.noise)
+    )
 
 
 def _doubt_about_level(signal: Signal) -> str | None:
