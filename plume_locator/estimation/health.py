@@ -8,14 +8,12 @@ from numpy.typing import NDArray
 from plume_locator.core.health import SensorHealth, failure_note
 from plume_locator.core.readings import Readings
 from plume_locator.estimation.detection import SILENT_S, Sensed
-from plume_locator.estimation.encounters import gas_met, strongest
+from plume_locator.estimation.encounters import gas_met, share_a_mast, strongest
 from plume_locator.estimation.noise import DAMP_AIR_SHARE
-from plume_locator.estimation.signal import Signal
 
 MISSED_ENCOUNTERS = 4
 THIN_PLUME_M = 1.5  # nearer to the strongest gas, the plume can pass one sensor by
 HEARD_SHARE = 0.5  # of the background; less may be drift
-SAME_MAST_M = 0.5
 GLITCHES_NAMED = 3
 
 
@@ -35,7 +33,7 @@ def sensor_health(sensed: Sensed) -> tuple[SensorHealth, ...]:
                 from_peak_m = gas.position_m - gas.position_m[np.argmax(gas.present)]
                 missed *= np.linalg.norm(from_peak_m, axis=1) > THIN_PLUME_M
                 is_deaf = strongest(gas.t_s, missed, MISSED_ENCOUNTERS)[-1] > DAMP_AIR_SHARE
-                if is_deaf and signal.health.is_working and _share_a_mast(signal, peer):
+                if is_deaf and signal.health.is_working and share_a_mast(signal, peer):
                     deaf[signal.health.channel] = float(last_s - start_s)
     return tuple(
         replace(health, state="deaf", failed_at_s=deaf[health.channel]) if health.channel in deaf else health
@@ -65,13 +63,6 @@ def health_notes(health: tuple[SensorHealth, ...], sensed: Sensed, readings: Rea
             if end_s < readings.t_s.max() - SILENT_S
         ]
     return notes
-
-
-def _share_a_mast(one: Signal, other: Signal) -> bool:
-    assert one.t_s is not None and other.t_s is not None
-    nearest = np.searchsorted(other.t_s, one.t_s).clip(max=len(other.t_s) - 1)
-    apart_m = np.linalg.norm(one.position_m[:, :2] - other.position_m[nearest, :2], axis=1)
-    return bool(np.median(apart_m) < SAME_MAST_M)
 
 
 def _worst(rows: NDArray, readings: Readings) -> str:

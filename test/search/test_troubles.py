@@ -12,6 +12,7 @@ from plume_locator.core.stream import Reading, readings_from
 from plume_locator.estimation.detection import sense, sensor_signals
 from plume_locator.estimation.encounters import CLOUD, EVEN, FAINT, ONCE, STOPPED, doubt_about
 from plume_locator.estimation.health import sensor_health
+from plume_locator.estimation.verdict import TRACE_SIGMAS
 from plume_locator.search.locate import locate
 from plume_locator.sim.mission import run_mission
 from plume_locator.sim.scenario import random_scenario
@@ -105,9 +106,9 @@ def test_a_failed_sensor_is_named_and_rules_out_no_gas(trouble, states):
 
 def test_a_sensor_that_misses_all_the_gas_beside_it_is_deaf():
     clean = toured("none")
-    bursts = 3 * (1 - np.exp(-(clean.t_s % 30))) * np.exp(-(clean.t_s % 30) / 6)
+    gas = 3 * (1 - np.exp(-(clean.t_s % 30))) * np.exp(-(clean.t_s % 30) / 6)
     for hearing, states in (([0], ["ok", "deaf"]), ([0, 1], ["ok", "ok"])):
-        readings = replace(clean, value=clean.value + bursts * np.isin(clean.sensor, hearing))
+        readings = replace(clean, value=clean.value + gas * np.isin(clean.sensor, hearing))
         assert [health.state for health in sensor_health(sense(readings))] == states
 
 
@@ -120,7 +121,7 @@ def test_a_sensor_that_falls_silent_is_named(leak):
 @pytest.mark.parametrize(("trouble", "doubt"), [("whiff", ONCE), ("humidity", FAINT), ("build_up", EVEN)])
 def test_what_only_looks_like_a_leak_proves_no_source(trouble, doubt):
     readings = toured(trouble)
-    signals = sense(readings).signals
+    signals = sense(readings.select(readings.t_s < (160 if trouble == "whiff" else np.inf))).signals
     signal = max(signals, key=lambda each: each.excess.max())
     assert doubt_about(signal.position_m[np.argmax(signal.excess)], signals, 1.0) == doubt
     assert locate(readings, ROOM).status in (
@@ -128,11 +129,11 @@ def test_what_only_looks_like_a_leak_proves_no_source(trouble, doubt):
     )
 
 
-def circling(gas):
+def circling(gas, seed=0):
     """A slow sensor that keeps near the spot."""
     level = np.convolve(gas, np.exp(-np.arange(200) / 24) / 24)[: len(T_S)]
     path_m = SPOT_M + 0.4 * np.column_stack([np.sin(T_S / 2), np.cos(T_S / 2), 0 * T_S])
-    return Readings(path_m, 0.4 + level + np.random.default_rng(0).normal(0, 0.01, len(T_S)), T_S)
+    return Readings(path_m, 0.4 + level + np.random.default_rng(seed).normal(0, 0.01, len(T_S)), T_S)
 
 
 @pytest.mark.parametrize(("until_s", "doubt"), [(300, None), (150, STOPPED), (45, ONCE)])
@@ -145,6 +146,87 @@ def test_a_whiff_is_left_out_once_the_place_has_been_seen_again():
     sensed = sense(circling(3.0 * (T_S % 20 > 16) + 60 * (abs(T_S - 108) < 2)))
     assert sensed.whiffs_s == pytest.approx([108], abs=3)
     assert sensed.signals[0].excess.max() < 8
+
+
+def mast(*gases):
+    """A circling sensor for each gas, one above the other."""
+    parts = [circling(gas, seed) for seed, gas in enumerate(gases)]
+    return Readings(
+        np.vstack([np.add(part.position_m, (0, 0, 0.6 * sensor)) for sensor, part in enumerate(parts)]),
+        np.concatenate([part.value for part in parts]),
+        np.tile(T_S, len(parts)),
+        np.repeat(np.arange(len(parts)), len(T_S)),
+    )
+
+
+def bursts(*starts_s, lasting_s=3.0):
+    return sum((start_s <= T_S) & (start_s + lasting_s > T_S) for start_s in starts_s)
+
+
+@pytest.mark.parametrize(
+    ("gas", "doubt"),
+    [
+        (8.0 * bursts(100, 108, 116), None),
+        (0.4 * (T_S - 100) * bursts(100, lasting_s=20), ONCE),
+        (8.0 * bursts(60, 112, lasting_s=8), ONCE),
+        (60.0 * bursts(100) + 4.0 * bursts(108, 116), ONCE),
+    ],
+    ids=["three quick passes", "a long whiff", "two whiffs", "a whiff and weak gas"],
+)
+def test_strong_passes_may_follow_each_other_sooner(gas, doubt):
+    since_s = T_S[np.argmax(gas > 0)] - 10
+    assert (
+        doubt_about(SPOT_M, sensor_signals(circling(gas).select((since_s < T_S) & (T_S < 128))), 1.0) == doubt
+    )
+
+
+@pytest.mark.parametrize(("upper_share", "doubt"), [(0, None), (1, EVEN)])
+def test_in_a_room_full_of_gas_a_faint_rise_counts_if_one_sensor_alone_meets_it(upper_share, doubt):
+    filled, faint = 6 * (T_S / 60).clip(max=1), 4.0 * bursts(*range(150, 300, 20))
+    assert (
+        doubt_about(SPOT_M, sensor_signals(mast(filled + faint, filled + upper_share * faint)), 1.0) == doubt
+    )
+
+
+@pytest.mark.parametrize(("starts_s", "is_proved"), [((30, 50, 70), True), ((50, 70), False)])
+def test_a_sensor_may_prove_the_source_before_it_fails(starts_s, is_proved):
+    readings = mast(8.0 * bursts(*starts_s), 0 * T_S)
+    value = np.where((readings.sensor == 0) & (readings.t_s > 90), 0.45, readings.value)
+    sensed = sense(replace(readings, value=value))
+    assert sensed.health[0].state == "stuck"
+    assert (doubt_about(SPOT_M, sensed.signals, 1.0) is None) == is_proved
+
+
+@pytest.mark.parametrize(("upper_share", "whiffs"), [(0.7, 1), (0.05, 0)])
+def test_one_return_disproves_a_broad_burst_but_not_a_thin_one(upper_share, whiffs):
+    readings = mast(60.0 * bursts(50), 60.0 * upper_share * bursts(50))
+    is_away = (abs(readings.t_s - 50) > 10) & (abs(readings.t_s - 150) > 4)
+    assert (
+        len(sense(replace(readings, position_m=readings.position_m + is_away[:, None] * (3, 0, 0))).whiffs_s)
+        == whiffs
+    )
+
+
+def test_a_sensor_that_sticks_at_its_lowest_reading_is_stuck():
+    value = np.random.default_rng(0).normal(0.4, 0.01, len(T_S))
+    value[300:] = value.min()
+    assert sense(Readings(TOUR_M, value, T_S)).health[0].state == "stuck"
+
+
+def test_earlier_dropouts_do_not_hide_a_dead_sensor():
+    value = np.random.default_rng(0).normal(0.4, 0.01, len(T_S))
+    value[(bursts(10, 30, 50, lasting_s=4) > 0) | (T_S > 70)] = PPM_OF_COUNTS[0]
+    assert sense(Readings(TOUR_M, value, T_S)).health[0].state == "dead"
+
+
+@pytest.mark.parametrize(("gas", "status"), [(0.0, "no_gas"), (0.45, "uncertain")])
+def test_faint_rises_that_fade_slowly_are_no_clean_air(gas, status):
+    value = circling(gas * bursts(*range(30, 290, 50), lasting_s=2)).value
+    readings = Readings(
+        TOUR_M + np.array([0, 0, 0.5]), value + np.random.default_rng(1).normal(0, 0.02, len(T_S)), T_S
+    )
+    assert sense(readings).signals[0].contrast < TRACE_SIGMAS
+    assert locate(readings, ROOM).status == status
 
 
 def test_an_even_cloud_is_no_source():
