@@ -18,7 +18,6 @@ from plume_common.errors import InputError
 from plume_locator.board import bench, mq3
 from plume_locator.board.calibration import SensorCalibration, load_calibration, save_calibration
 from plume_locator.board.lines import format_line
-from plume_locator.board.puff import Puff, check_heights
 from plume_locator.board.serial_link import SerialLink
 from plume_locator.commands import calibrate, doctor, puff
 from plume_locator.placing.checks import HeardPose, check_odometry
@@ -80,25 +79,39 @@ def test_calibrating_in_a_plume_is_refused_and_keeps_the_old_file(run, file):
     assert load_calibration(file) == (SensorCalibration(20.0),)
 
 
-def test_puff_stores_the_lag_of_the_sensor_that_felt_it(run, file):
+def puffed(*shares):
+    """A board whose sensors each get that share of a puff."""
+
     def counts_at(t_s):
         level = -math.expm1(-min(max(t_s - 15, 0), 20) / 3) * math.exp(-max(t_s - 35, 0) / 12)
-        return [mq3.counts_from_resistance(mq3.resistance_from_ppm(mq3.CLEAN_AIR_PPM + 20 * level)), 40]
+        ppm = mq3.CLEAN_AIR_PPM + 20 * level * np.array(shares)
+        return map(float, mq3.counts_from_resistance(mq3.resistance_from_ppm(ppm)))
 
+    return firmware(counts_at, start_s=600)
+
+
+def test_puff_stores_the_lag_of_the_sensor_that_felt_it(run, file):
     save_calibration(file, (SensorCalibration(20.0),))
-    code, output = run("puff", firmware(lambda t_s: map(float, counts_at(t_s)), start_s=600))
+    code, output = run("puff", puffed(1, 0))
     assert code == 0
     assert "sensor 1: not measured, as it did not notice the puff" in output
+    assert "sensor 0 is at 0.3 m, as sensor_heights says" in output
     lags = (pytest.approx(3, rel=0.05), pytest.approx(12, rel=0.05))
     assert load_calibration(file) == (SensorCalibration(20.0, *lags), SensorCalibration())
 
 
-def test_puff_catches_swapped_heights():
-    readings = [SimpleNamespace(ppm=(0.5, 0.4)), SimpleNamespace(ppm=(0.7, 9.0))]
-    seen = Puff(readings, np.array([0.5, 0.4]))
-    in_place, text = check_heights(seen, (0.3, 0.9), held_at_m=0.3)
-    assert not in_place and "sensor 1 answered, but sensor_heights puts it at 0.9 m" in text
-    assert check_heights(seen, (0.9, 0.3), held_at_m=0.3)[0]
+@pytest.mark.parametrize(
+    ("shares", "flags", "code", "text"),
+    [
+        ((0.2, 1), (), 1, "sensor 1 answered, but sensor_heights puts it at 0.9 m"),
+        ((1, 0.2), ("--at", "highest"), 1, "sensor 0 answered, but sensor_heights puts it at 0.3 m"),
+        ((0.2, 1), ("--sensor-heights", "0.9", "0.3"), 0, "sensor 1 is at 0.3 m"),
+        ((0.7, 1), (), 0, "not checked, as the sensors answered alike"),
+    ],
+)
+def test_puff_catches_swapped_heights(run, shares, flags, code, text):
+    ended, output = run("puff", puffed(*shares), *flags)
+    assert ended == code and text in output
 
 
 def test_puff_gives_up_when_no_gas_comes(run):
