@@ -48,7 +48,8 @@ def sudden_runs(t_s: NDArray, value: NDArray, clean: float, noise: float) -> tup
         lowest = min(clean, value[first - 1]) if first > 0 else clean
         fell_through = value[bottom] < lowest / SUPPLY_FACTOR - SUDDEN_SIGMAS * noise
         if first >= 0 and not fell_through and (end < 0 or not is_slight or top - first < end - bottom):
-            marks[first:bottom] = SAGGED if is_slight and top - first > 1 else HIGH
+            run = marks[first:bottom]
+            run[run != HIGH] = SAGGED if is_slight and top - first > 1 else HIGH
             good, at = bottom, bottom + 1
         elif end >= 0 and is_slight and end - bottom > 2:
             marks[top + 1 : end] = SAGGED

@@ -213,6 +213,13 @@ def test_a_sensor_that_sticks_at_its_lowest_reading_is_stuck():
     assert sense(Readings(TOUR_M, value, T_S)).health[0].state == "stuck"
 
 
+def test_a_bad_run_between_two_supply_dips_is_left_out():
+    value = np.random.default_rng(0).normal(0.4, 0.003, len(T_S))
+    value[bursts(90, 104, lasting_s=10) > 0] *= 0.85
+    value[404:409] = 8e4
+    assert sensor_signals(Readings(TOUR_M, value, T_S))[0].level.max() < 0.5
+
+
 def test_earlier_dropouts_do_not_hide_a_dead_sensor():
     value = np.random.default_rng(0).normal(0.4, 0.01, len(T_S))
     value[(bursts(10, 30, 50, lasting_s=4) > 0) | (T_S > 70)] = PPM_OF_COUNTS[0]
