@@ -26,6 +26,8 @@ _SURE_BRAKING_M_S2 = 0.3  # half of what a Kobuki with its acceleration limiter 
 _LONGEST_STEP_S = 0.25
 
 GENTLE_M_S = 0.1
+#: A gap round the body, and how fast the robot may pass with no more.
+_PASSING = (_SLOW_GAP_M, math.inf), (0.04, 2 * GENTLE_M_S), (_STOP_GAP_M, GENTLE_M_S)
 _BACK_OFF_M, _LONGEST_BACK_OFF_S = 0.12, 3.5
 _LIFTED_S = 1.0  # a wheel that drops for less has only crossed a cable or a sill
 _OUTSIDE_TOLERANCE_M = 0.1
@@ -224,8 +226,10 @@ class Follower:
         return bool(np.any(distances_to_leg_m(self.obstacles.teammates_m, leg_m) < reach_m))
 
     def _safe_speed_m_s(self, pose: Pose) -> float:
-        run_m = self.obstacles.free_run_m(pose, _SLOW_GAP_M)
-        speed_m_s = min(run_m / _HEADWAY_S, math.sqrt(2 * _SURE_BRAKING_M_S2 * run_m))
-        if speed_m_s < _CREEP_M_S:
-            return min(_CREEP_M_S, self.obstacles.free_run_m(pose, _STOP_GAP_M) / _HEADWAY_S)
+        speed_m_s = 0.0
+        for gap_m, most_m_s in _PASSING:
+            if speed_m_s < most_m_s:
+                run_m = self.obstacles.free_run_m(pose, gap_m)
+                stoppable_m_s = min(run_m / _HEADWAY_S, math.sqrt(2 * _SURE_BRAKING_M_S2 * run_m))
+                speed_m_s = max(speed_m_s, min(stoppable_m_s, most_m_s))
         return speed_m_s

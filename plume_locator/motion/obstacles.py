@@ -25,6 +25,7 @@ _FRONT_RAD = np.radians([-80, -50, -20, 20, 50, 80])
 _TEAMMATE_LEEWAY_M = 0.06  # they move on while their poses travel
 _RIM = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
 _PLACES_AT_ONCE = 48
+_BOUNDS_GAP_M = 0.035  # as from a mapped wall, whose points lie 2.5 cm deep
 _FAR_M = 0.35  # more clearance than this makes no difference
 
 
@@ -126,10 +127,10 @@ class Obstacles:
         x, y, yaw = pose
         cos, sin = math.cos(yaw), math.sin(yaw)
         radius_m = self.robot_radius_m + gap_m
-        run_m = math.inf
+        run_m, margin_m = math.inf, self.robot_radius_m + min(gap_m, _BOUNDS_GAP_M)
         for at_m, heading, low_m, high_m in zip((x, y), (cos, sin), self.low_m, self.high_m, strict=True):
             if heading:
-                edge_m = high_m - radius_m if heading > 0 else low_m + radius_m
+                edge_m = high_m - margin_m if heading > 0 else low_m + margin_m
                 run_m = min(run_m, (edge_m - at_m) / heading)
         return max(0.0, _run(float(x), float(y), cos, sin, radius_m, float(run_m), self._points))
 

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from plume_locator.core.walking import NARROWEST_GAP_M
 from plume_locator.motion.obstacles import Obstacles, Points
 from plume_locator.motion.route import SAFE_GAP_M, find_route
 from plume_locator.motion.settings import FollowerSettings
@@ -17,6 +18,7 @@ ARRIVAL_M = 0.15
 NEAR_ENOUGH_M = 0.7
 BLOCKED_RADIUS_M = 0.4
 
+_EXACT_M = 0.04
 _LOOK_AHEAD_M = 0.35
 _CHECK_PERIOD_S = 0.4
 _REPLAN_PERIOD_S = 4.0
@@ -89,12 +91,19 @@ class RoutePilot:
         if shortfall_m > NEAR_ENOUGH_M + obstacles.robot_radius_m:
             self._planned_at_s = -math.inf
             return Outcome(BLOCKED_RADIUS_M, "no way leads there") if still_for_s > _PATIENCE_S else STOP
-        if math.dist(here_m, self._route_m[-1]) <= ARRIVAL_M:
+        if self._has_arrived(here_m, obstacles):
             return Outcome.short_by(shortfall_m)
         half_turn_s = math.pi / self._settings.turn_rad_s
         if still_for_s > _STUCK_S + half_turn_s or self._t_s > (self._deadline_s or math.inf):
             return Outcome(BLOCKED_RADIUS_M, "the robot makes no headway")
         return steer(pose, self._target_m(here_m), self._settings.speed_m_s, self._settings.turn_rad_s)
+
+    def _has_arrived(self, here_m: tuple[float, float], obstacles: Obstacles) -> bool:
+        """A waypoint beside a wall is there to take the sensors that near."""
+        distance_m, gap_m = math.dist(here_m, self._route_m[-1]), self._planned_gaps_m[-1]
+        if not _EXACT_M < distance_m <= ARRIVAL_M or gap_m >= SAFE_GAP_M:
+            return distance_m <= ARRIVAL_M
+        return bool(obstacles.clearance_m(np.array([here_m]))[0] <= max(gap_m, NARROWEST_GAP_M) + _EXACT_M)
 
     def _check_route(self, here_m: tuple[float, float], obstacles: Obstacles) -> None:
         self._checked_at_s = self._t_s

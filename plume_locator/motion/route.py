@@ -10,6 +10,8 @@ from plume_locator.core.walking import ESCAPE_M, NARROWEST_GAP_M, is_escape, pat
 from plume_locator.motion.obstacles import Obstacles, Points
 
 SAFE_GAP_M = 0.1
+CLOSEST_GOAL_GAP_M = 0.025  # a waypoint may be this near a wall, to smell a leak on it
+_SCAN_SCATTER_M = 0.02
 _COMFORTABLE_GAP_M = 0.3
 _STEP_M = 0.08
 _DETOUR_REACH_M = 5.0
@@ -31,11 +33,13 @@ def find_route(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Point
 
     None if the robot is boxed in.
     """
-    margin_m = obstacles.robot_radius_m + SAFE_GAP_M + 1e-6
-    goal_m = np.clip(goal_m, obstacles.low_m + margin_m, obstacles.high_m - margin_m)
+    if obstacles.depth_m(goal_m) < obstacles.robot_radius_m + CLOSEST_GOAL_GAP_M:
+        margin_m = obstacles.robot_radius_m + SAFE_GAP_M + 1e-6
+        goal_m = np.clip(goal_m, obstacles.low_m + margin_m, obstacles.high_m - margin_m)
     line_m = np.linspace(start_m, goal_m, 2 + int(math.dist(start_m, goal_m) / _STEP_M))
     gaps_m = obstacles.clearance_m(line_m)
-    if gaps_m[-1] >= SAFE_GAP_M and gaps_m.min() >= min(gaps_m[0], gaps_m[-1], 2 * SAFE_GAP_M) - 1e-9:
+    goal_fits, least_m = gaps_m[-1] >= CLOSEST_GOAL_GAP_M, min(gaps_m[0], gaps_m[-1], 2 * SAFE_GAP_M)
+    if goal_fits and gaps_m.min() >= max(least_m - _SCAN_SCATTER_M, min(least_m, CLOSEST_GOAL_GAP_M) - 1e-9):
         return line_m
 
     cells_m, shape = _grid(obstacles, start_m, goal_m)
@@ -50,8 +54,8 @@ def find_route(obstacles: Obstacles, start_m: NDArray, goal_m: NDArray) -> Point
     costs, previous = walk(cost_per_m.reshape(shape) * cell_m, first)
 
     scores = np.where(safe, to_goal_m + _TRAVEL_WEIGHT * costs, np.inf)
-    beside_goal = np.where(to_goal_m <= cell_m, scores, np.inf)
-    reaches_goal = gaps_m[-1] >= SAFE_GAP_M and np.isfinite(beside_goal).any()
+    beside_goal = np.where(to_goal_m <= cell_m + 1.5 * max(SAFE_GAP_M - gaps_m[-1], 0), scores, np.inf)
+    reaches_goal = goal_fits and np.isfinite(beside_goal).any()
     if not reaches_goal and not (from_start_m[np.isfinite(scores)] > ESCAPE_M).any():
         return None
     route_m = cells_m[path_to(int((beside_goal if reaches_goal else scores).argmin()), previous)]

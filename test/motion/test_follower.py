@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plume_locator.core.floor_plan import FloorPlan
 from plume_locator.core.site import Site
 from plume_locator.motion.follower import GENTLE_M_S, Follower
 from plume_locator.motion.hazards import switches_in_mask
@@ -73,6 +74,30 @@ def test_passes_a_doorway(width_m):
     driving = scene(box((4, 0.5), (0.1, 3.2)), box((4, 4.2 + width_m), (0.1, 4.2)))
     drive(driving, (7, 5))
     assert (driving.follower.state, driving.robot.contacts) == ("arrived", [])
+
+
+@pytest.mark.parametrize("has_lidar", [False, True])
+def test_drives_close_along_a_wall_when_the_waypoints_lie_there(has_lidar):
+    driving = scene(box((4, 4.5), (6, 1)), has_lidar=has_lidar)
+    if not has_lidar:
+        cells = np.zeros((60, 80), np.int8)
+        cells[40:50, 10:70] = 100
+        driving.follower.obstacles.set_site(Site(BOUNDS, FloorPlan.checked(cells, 0.1, (0, 0))))
+    drive(driving, (2, 3.77))
+    trace = drive(driving, (6, 3.77))
+    assert (driving.follower.state, driving.robot.contacts) == ("arrived", [])
+    assert np.median(4 - trace[:, 1]) < 0.26 and trace[:, 1].max() < 4 - BODY_RADIUS_M - 0.025
+    assert len(trace) < 300
+
+
+def test_the_narrower_the_gap_the_slower_it_passes():
+    def top_speed_m_s(width_m):
+        walls = (box((4, 3 + side * (0.5 + width_m / 2)), (4, 1)) for side in (1, -1))
+        trace = drive(scene(*walls, start=(2.5, 3), speed_m_s=0.7), (5.5, 3))
+        assert trace[-1, 0] > 5.3
+        return trace[5:, 2].max()
+
+    assert top_speed_m_s(0.5) <= 2 * GENTLE_M_S + 1e-9 and top_speed_m_s(0.8) > 0.6
 
 
 def test_drops_a_walled_off_waypoint_and_takes_the_next():
