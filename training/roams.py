@@ -23,18 +23,18 @@ from plume_locator.estimation.leaks import learnt_posterior
 from plume_locator.estimation.learnt import sample_leak
 from plume_locator.estimation.network import Weights
 from plume_locator.estimation.posterior import Posterior
-from plume_locator.search.ways import clear_share
+from plume_locator.search.lines import open_share
 from plume_locator.sim.scenario import Scenario, log_uniform
 from training.episodes import Episode, in_full, with_things
 from training.rides import STEP_S, THING_GAP_M, Ride, draw_things, gaps_to
-from training.worlds import with_further_leaks
+from training.worlds import with_any_further_leaks
 
 DURATION_S, EXPLORING_S = (120.0, 450.0), (10.0, 130.0)
 EXPLORING_SHARE, ROUND_WALLS_SHARE = 0.08, 0.15  # of the later legs
 SPREADS_M = (0.35, 0.6, 0.6, 1.0, 1.8)  # of a leg's end round a strong reading
 LONGEST_GUIDED_S, GUIDED_EVERY_S, GUIDED_SPREAD_M, SURE_M = 560.0, 16.0, 0.3, 0.5
 MOVING_ON_S, LEFT_BEHIND_M, CLEARED_CHANCE = (100.0, 450.0), (1.2, 3.0), 0.05
-STOPPING_M, PASSING_M = 0.29, 0.23
+STOPPING_M, STOP_SCATTER_M, PASSING_M = (0.19, 0.24, 0.24, 0.29), 0.015, 0.23  # from a wall
 SHORTEST_LEG_M, TURN_RAD_S = 0.5, 1.5
 RISE_STEPS, SMELT_SHARE, SMELT_STEPS = 4, 0.15, 6  # gas rises by this share of the lowest reading, this often
 
@@ -42,7 +42,7 @@ RISE_STEPS, SMELT_SHARE, SMELT_STEPS = 4, 0.15, 6  # gas rises by this share of 
 def roam(
     scenario: Scenario, guide: Weights | None, rng: np.random.Generator, is_round: bool = False
 ) -> Episode:
-    scenario = with_further_leaks(scenario, rng) if is_round else scenario
+    scenario = with_any_further_leaks(scenario, rng) if is_round else scenario
     knows_walls = scenario.settings.give_map or scenario.settings.scan_hz > 0
     site = Site(scenario.bounds, scenario.scene.plan if scenario.scene and knows_walls else None)
     low_m, high_m = site.bounds
@@ -149,19 +149,21 @@ class _Robot:
         self._at_m, self._heading_rad = np.array(scenario.start_m), scenario.start_yaw_rad
         self._speed_m_s = 0.28 if rng.random() < 0.75 else log_uniform(rng, 0.15, 0.7)
         self._heights_m = site.bounds[:, 2] + (0.15, -0.15) if scenario.sensor_heights_m is None else (0, 0)
+        self._rng, stopping_m = rng, rng.choice(STOPPING_M)
         places_m = floor.place_m(np.arange(floor.unknown.size))
         depth_m = np.minimum(places_m - site.bounds[0, :2], site.bounds[1, :2] - places_m).min(axis=1)
-        gaps_m = gaps_to(places_m, things_m).min(axis=1, initial=np.inf) + STOPPING_M - THING_GAP_M
+        gaps_m = gaps_to(places_m, things_m).min(axis=1, initial=np.inf) + max(STOPPING_M) - THING_GAP_M
         clearance_m = np.minimum(floor.clearance_m, np.minimum(depth_m, gaps_m).reshape(floor.unknown.shape))
-        self._costs = np.where(clearance_m < PASSING_M, np.inf, 1 + 20 * (0.4 - clearance_m).clip(min=0))
-        self._open, self._air = clearance_m >= STOPPING_M, floor.clearance_m > 0.06
+        is_barred = clearance_m < min(PASSING_M, stopping_m)
+        self._costs = np.where(is_barred, np.inf, 1 + 20 * (0.4 - clearance_m).clip(min=0))
+        self._open, self._air = clearance_m >= stopping_m, floor.clearance_m > 0.06
         nearest = distance_transform_edt(~self._open, return_distances=False, return_indices=True)
         self._nearest_stop = (nearest[0] * clearance_m.shape[1] + nearest[1]).ravel()
 
     def in_sight(self, from_m: NDArray, offsets_m: NDArray) -> NDArray[np.float64]:
         """Each offset, cut short before a wall."""
         start, moves = (from_m[:2] - self._floor.low_m) / self._floor.cell_m, offsets_m / self._floor.cell_m
-        return offsets_m * [[clear_share(self._air, *start, *start + move[:2])] for move in moves]
+        return offsets_m * [[open_share(self._air, *start, *start + move[:2])] for move in moves]
 
     def path_to_newest(self, tries_m: NDArray, visited_m: NDArray) -> NDArray[np.float64]:
         """To the one of `tries_m` that lies furthest from where it has been, for the length of the way."""
@@ -173,12 +175,13 @@ class _Robot:
         best = np.argmax((newness_m + 0.05) / (lengths_m + 3) * (lengths_m > SHORTEST_LEG_M))
         ends = (np.array([at_m, tries_m[best]])[:, :2] - floor.low_m) / floor.cell_m
         way_m = np.array([at_m, tries_m[best]])
-        if clear_share(self._open, *ends.ravel()) < 1:
+        if open_share(self._open, *ends.ravel()) < 1:
             cells = path_to(int(stops[best]), walk(self._costs, int(floor.nearest(at_m)))[1])
             # With no way there, it stays.
             corners_m = floor.place_m([*cells[4:-2:4], cells[-1]]) if len(cells) > 1 else at_m[None, :2]
             heights_m = np.linspace(at_m[2], tries_m[best, 2], len(corners_m) + 1)[1:]
             way_m = np.vstack([at_m, np.column_stack([corners_m, heights_m])])
+        way_m[1:, :2] += self._rng.normal(0, STOP_SCATTER_M, 2)
         return self._driven(way_m)
 
     def _driven(self, way_m: NDArray) -> NDArray[np.float64]:

@@ -77,7 +77,7 @@ def draw_world(scene: Scene, rng: np.random.Generator) -> Scenario:
     return scenario
 
 
-def with_further_leaks(scenario: Scenario, rng: np.random.Generator) -> Scenario:
+def with_any_further_leaks(scenario: Scenario, rng: np.random.Generator) -> Scenario:
     for _ in range(_pick(LEAK_COUNTS, rng) - 1):
         scenario = with_leak(scenario, rng.lognormal(0, 0.7), rng.uniform(*LEAK_GAPS_M), rng)
     return scenario

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plume_common.errors import InputError
+from plume_locator.core.floor_plan import FINE_M
 from plume_locator.core.site import Site
 from plume_locator.search.teammates import Teammates
 
@@ -17,27 +18,35 @@ MAX_GAP_SHARES = (0.1, 0.1, 0.06)  # of each side, in a small space
 MAX_AVOIDED = 256
 EDGE_GAP_M = 0.2  # waypoints lie this far inside the area, so that a robot that has arrived is in it
 STOPPING_GAP_M = 0.115  # round the body. A little wider than the follower's, so that it agrees with the plan
+CLOSE_GAP_M = 0.075  # to the middle of a mapped wall's outermost 5 cm
 _STEP_M = 0.04
 
 
 class Arena:
     def __init__(self, site: Site, sensor_heights: Sequence[float] | None, radius_m: float = 0.18) -> None:
         self._radius_m = radius_m
-        self.site, self.bounds = site, site.bounds
         self.sensor_heights_m = None if sensor_heights is None else _checked_heights(sensor_heights)
         self.flying = sensor_heights is None
+        self.bounds = site.bounds
+        self.set_site(site)
+        self.teammates = Teammates()
+        self._avoided: deque[tuple[float, ...]] = deque(maxlen=MAX_AVOIDED)
+        if site.area:
+            self._check_room()
+
+    def set_site(self, site: Site) -> None:
+        self.site, hugs_walls = site, not (self.flying or site.is_open)
+        #: Round the body. A leak on a wall shows only from very near.
+        self.closest_gap_m = CLOSE_GAP_M if hugs_walls else STOPPING_GAP_M
+        side_m = min(WALL_GAP_M, self._radius_m + CLOSE_GAP_M - FINE_M / 2) if hugs_walls else WALL_GAP_M
         size_m = self.bounds[1] - self.bounds[0]
-        gap_m = np.minimum([WALL_GAP_M, WALL_GAP_M, FLOOR_GAP_M * self.flying], size_m * MAX_GAP_SHARES)
+        gap_m = np.minimum([side_m, side_m, FLOOR_GAP_M * self.flying], size_m * MAX_GAP_SHARES)
         self._inner_m = self.bounds + np.array([gap_m, -gap_m])
         #: The box that waypoints stay in, once the robot has reached the area.
         self.low_m, self.high_m = self._inner_m.copy()
         if polygon := site.area.polygon:
             extent_m = np.sort(polygon, axis=0)[[0, -1]] + [[EDGE_GAP_M], [-EDGE_GAP_M]]
             self.low_m[:2], self.high_m[:2] = extent_m.clip(*self._inner_m[:, :2])
-        self.teammates = Teammates()
-        self._avoided: deque[tuple[float, ...]] = deque(maxlen=MAX_AVOIDED)
-        if site.area:
-            self._check_room()
 
     def avoid(self, point_m: ArrayLike, radius_m: float) -> None:
         self._avoided.append((*np.asarray(point_m, dtype=float), radius_m))
@@ -73,14 +82,19 @@ class Arena:
         clear = gaps_m >= min(self._radius_m + STOPPING_GAP_M / 4, gaps_m[0]) - 1e-9
         return target_m if clear.all() else line_m[np.argmin(clear) - 1]
 
-    def allows_lattice(self, xs_m: NDArray, ys_m: NDArray) -> NDArray[np.bool_]:
-        """For each [x, y], whether it is well in bounds and, at any height, clear of the places to avoid."""
+    def lattice_depth_m(self, xs_m: NDArray, ys_m: NDArray) -> NDArray[np.float64]:
+        """For each [x, y], how far it is inside the margin that waypoints keep from the bounds."""
         low_m, high_m = self._inner_m
-        allowed = np.outer(*((low_m[a] <= at_m) & (at_m <= high_m[a]) for a, at_m in enumerate((xs_m, ys_m))))
+        depths_m = (np.minimum(at_m - low_m[a], high_m[a] - at_m) for a, at_m in enumerate((xs_m, ys_m)))
+        return np.minimum.outer(*depths_m)
+
+    def lattice_avoided(self, xs_m: NDArray, ys_m: NDArray) -> NDArray[np.bool_]:
+        """For each [x, y], whether it is near a place to avoid, at any height."""
+        avoided = np.zeros((len(xs_m), len(ys_m)), bool)
         for x_m, y_m, _, radius_m in self._avoided:
             near = np.flatnonzero(np.abs(xs_m - x_m) <= radius_m)
-            allowed[near] &= (xs_m[near, None] - x_m) ** 2 + (ys_m - y_m) ** 2 > radius_m**2
-        return allowed
+            avoided[near] |= (xs_m[near, None] - x_m) ** 2 + (ys_m - y_m) ** 2 <= radius_m**2
+        return avoided
 
     def reachable(self, points_m: ArrayLike, robot_m: NDArray) -> NDArray[np.float64]:
         """The nearest points that the platform can go to. A ground robot keeps its height."""
@@ -91,7 +105,7 @@ class Arena:
 
     def _check_room(self) -> None:
         site, lattice_m = self.site, self.site.floor.lattice_m()
-        in_bounds = self.allows_lattice(lattice_m[:, 0, 0], lattice_m[0, :, 1])
+        in_bounds = self.lattice_depth_m(lattice_m[:, 0, 0], lattice_m[0, :, 1]) >= 0
         if not (in_bounds & (site.area_depth_m >= 0)).any():
             raise InputError("the area has no floor within the bounds; give it in metres, in their frame")
         if not (in_bounds & (site.area_depth_m >= EDGE_GAP_M)).any():

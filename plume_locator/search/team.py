@@ -44,7 +44,8 @@ class Team:
 
     def set_site(self, site: Site) -> None:
         for robot, arena in self._arenas.items():
-            arena.site = self._strategies[robot].estimator.site = site
+            arena.set_site(site)
+            self._strategies[robot].estimator.site = site
 
     def next_leg(self, robot: int, robot_m: NDArray, reach_m: float) -> NDArray[np.float64] | None:
         """Its end, at most `reach_m` away, which is then reserved. None if the robot is done."""

@@ -1,11 +1,10 @@
 """How much a tour of several legs is worth, per second that it takes.
 
-A place is worth a look where the source may be near and the sensors have not yet lingered. A tour is a row:
+`looks` says what each place on it is worth. A tour is a row:
 a place anywhere on the site, reached by the shortest way, and then the offsets of further straight legs.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,31 +12,24 @@ from numpy.typing import NDArray
 from plume_locator.estimation.posterior import Posterior
 from plume_locator.search.arena import Arena
 from plume_locator.search.choice import Choice
+from plume_locator.search.lines import clear_share
+from plume_locator.search.looks import Hypotheses, expose, hypotheses, staleness_after
 from plume_locator.search.settings import SearchSettings
-from plume_locator.search.ways import SHORTEST_LEG_M, Ways, clear_share
+from plume_locator.search.ways import SHORTEST_LEG_M, Ways
 from swarm_fcm.compiled import compiled
 
 LEGS = 3
 NESTS, CUCKOO_ITERATIONS = 24, 10
 # The further legs are this long, in shares of the typical distance between the hypotheses and the estimate.
 LEG_SHARE, LEG_RANGE_M = 1.6, (2.25, 9.5)
-LONGEST_LEG_M = 2.5  # to one waypoint, or the robot would drive on through gas that it meets
-STALE_REACH = 0.8  # of the reach
-OUT_OF_REACH_M = 0.8  # a source further than this from any stop pulls the robot nowhere
+LONGEST_LEG_M = 3.0  # to one waypoint, or the robot would drive on through gas that it meets
 SETTLING_S_M = 1.35  # for each metre of a leg, added to each tour so that the shortest is not always best
 TURN_RAD_S = 1.2
 LATE_DISCOUNT = 0.5  # of the end of a tour, which a later plan may well replace
-MOST_LOOKS = 160
-
-
-class Look(NamedTuple):
-    reach_m: float  # it tells of the source this far round
-    stale_s: float  # this long in one place quarters the worth of another
-    worth: float
-
-
-#: Only a close pass shows a weak leak. One from further off shows whether the room holds gas.
-LOOKS = Look(0.3, 4.3, 1.0), Look(1.1, 9.0, 2.5)
+BEYOND_M = 0.2  # a stop that is aimed past a wall ends up beside it
+WEIGHED = 384  # hypotheses
+STRIDE_M, LONGEST_LOOK_S = 0.25, 3.0
+OUT_OF_REACH_M, OUT_OF_REACH_WEIGHT = 0.25, 1.3  # a leak that the robot cannot pass over takes more passes
 
 
 class TourValue:
@@ -49,46 +41,32 @@ class TourValue:
         typical_m = np.median(np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1))
         shrink = min(arena.site.scale, 1)
         self._leg_m = float(np.clip(LEG_SHARE * typical_m, shrink * LEG_RANGE_M[0], LEG_RANGE_M[1]))
-        self._low_m = np.append(ways.floor.low_m, arena.bounds[0, 2])
-        self._units_m = np.array([ways.floor.cell_m, ways.floor.cell_m, 1.0])
-        self._start = np.append((robot_m - self._low_m) / self._units_m, math.atan2(heading[1], heading[0]))
-        # A source on a wall or on furniture is best tested from the nearest place that the robot fits.
-        looks_m = posterior.sources_m.copy()
-        stops_m = ways.stop_near_m(looks_m)
-        shifts_m = np.linalg.norm(stops_m - looks_m[:, :2], axis=1)
-        shifted = (ways.floor.cell_m < shifts_m) & (shifts_m < OUT_OF_REACH_M)
-        looks_m[shifted, :2] = stops_m[shifted]
+        self._low_m, self._cell_m = np.append(ways.floor.low_m, 0), ways.floor.cell_m
+        self._start = np.append(self._on_lattice(robot_m), math.atan2(heading[1], heading[0]))
+        self._sources_m = sources_m = posterior.sources_m[:WEIGHED]
+        stops = ways.ends.reshape(-1, 2)[ways.floor.nearest(sources_m)]
+        self._known = hypotheses(sources_m, stops, ways.floor, shrink, arena.flying)
+        short_m = np.linalg.norm(stops * self._cell_m - self._known.places_m[:2].T, axis=1)
+        weights = 1 + OUT_OF_REACH_WEIGHT * (short_m / OUT_OF_REACH_M).clip(max=1)
+        self._weights = (weights * arena.teammates.share(sources_m)).astype(np.float32)
+        places_m, durations_s = _measured(posterior, arena)
+        self._staleness = staleness_after(self._known, places_m - self._low_m, durations_s)
         turn_s_rad = heading[:2].any() * (0.3 if arena.flying else 1) / TURN_RAD_S
-        pace = settings.speed_m_s, turn_s_rad, SETTLING_S_M * self._leg_m
-        self._shares = arena.teammates.share(posterior.sources_m)
-        self._grids = [
-            self._grids_for(look._replace(reach_m=shrink * look.reach_m), posterior, looks_m, pace)
-            for look in LOOKS
-        ]
+        self._pace = np.array(
+            [self._cell_m, shrink * STRIDE_M, settings.speed_m_s, turn_s_rad, SETTLING_S_M * self._leg_m]
+        )
 
-    def _grids_for(
-        self, look: Look, posterior: Posterior, looks_m: NDArray, pace: tuple[float, ...]
-    ) -> tuple[NDArray, NDArray, NDArray]:
-        """The promise and the staleness of each place, and the constants of `_value`."""
-        cell_m = look.reach_m / 2
-        cells_m = np.array([cell_m, cell_m, min(cell_m, 0.25) if self._arena.flying else np.inf])
-        shape = ((self._arena.bounds[1] - self._low_m) // cells_m + 2).astype(int)
-        promise, staleness = np.zeros((2, *shape), np.float32)
-        _spread(promise, (looks_m - self._low_m) / cells_m, look.worth * self._shares, 2.0)
-        claimed_m, claimed_s = self._arena.teammates.claimed()
-        _spread(staleness, (claimed_m - self._low_m) / cells_m, claimed_s / look.stale_s, 2 * STALE_REACH)
-        robots = [signal.health.robot for signal in posterior.signals]
-        for signal in posterior.signals:
-            dwells = np.minimum(signal.duration_s / look.stale_s, 1) / robots.count(signal.health.robot)
-            _spread(staleness, (signal.position_m - self._low_m) / cells_m, dwells, 2 * STALE_REACH)
-        constants = np.array([self.ways.floor.cell_m, look.reach_m, cells_m[2], look.stale_s, *pace])
-        return promise, staleness, constants
+    def worth_testing_m(self, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+        """Hypotheses: half as likely as they are, and half by what is left to learn of them."""
+        left = self._weights * (self._known.looks[:, 2] @ (1 + self._staleness) ** -2).astype(float)
+        return rng.choice(self._sources_m, count, p=(1 / len(left) + left / left.sum()) / 2)
 
     def choice(self, regions_m: NDArray, last_tour_m: NDArray | None, rng: np.random.Generator) -> Choice:
         arena, robot_m = self._arena, self._robot_m
         leg_m = np.array([self._leg_m] * 2 + [0.5 * arena.flying])
         low_m, high_m = np.tile(-leg_m, LEGS), np.tile(leg_m, LEGS)
         low_m[:3], high_m[:3] = arena.reachable([arena.low_m, arena.high_m], robot_m)
+        low_m[:2], high_m[:2] = low_m[:2] - BEYOND_M, high_m[:2] + BEYOND_M
         # Nests tour the regions in various orders, and a few first look round where the robot is.
         stops_m = regions_m[rng.integers(len(regions_m), size=(NESTS, LEGS))]
         stops_m[-NESTS // 4 :, 0] = robot_m + leg_m / 2 * rng.standard_normal((NESTS // 4, 3))
@@ -108,95 +86,95 @@ class TourValue:
 
     def per_second(self, tours_m: NDArray) -> NDArray[np.float64]:
         """For rows of x, y and z of the first stop, and then of each further leg."""
-        tours = tours_m.reshape(len(tours_m), -1, 3).copy()
-        tours[:, 0] -= self._low_m
-        ways = self.ways.open, self.ways.nearest_stop, self.ways.previous
-        return np.sum([_values(tours / self._units_m, self._start, *ways, *each) for each in self._grids], 0)
+        ways, tours = self.ways, self._on_lattice(tours_m.reshape(len(tours_m), -1, 3).cumsum(axis=1))
+        floor = ways.open, ways.gaps_m, ways.ends, ways.nearest_stop, ways.previous
+        return _values(tours, self._start, floor, self._known, self._weights, self._staleness, self._pace)
+
+    def _on_lattice(self, places_m: NDArray) -> NDArray[np.float64]:
+        """x and y count in its points, and z stays in metres."""
+        return (places_m - self._low_m) / (self._cell_m, self._cell_m, 1)
 
 
-@compiled
-def _bell(squared_widths: float) -> float:
-    """Much like a Gaussian, but it ends."""
-    return max(1 - squared_widths / 6, 0.0) ** 3
-
-
-@compiled
-def _spread(grid: NDArray, points: NDArray, weights: NDArray, width: float) -> None:
-    """Add a bell round each point. Lengths count in cells."""
-    reach, per_width2 = int(2.2 * width), 1 / width**2
-    for n in range(len(points)):
-        x, y, z = points[n, 0], points[n, 1], points[n, 2]
-        for k in range(max(round(z) - reach, 0), min(round(z) + reach + 1, grid.shape[2])):
-            for i in range(max(round(x) - reach, 0), min(round(x) + reach + 1, grid.shape[0])):
-                for j in range(max(round(y) - reach, 0), min(round(y) + reach + 1, grid.shape[1])):
-                    grid[i, j, k] += weights[n] * _bell(
-                        ((i - x) ** 2 + (j - y) ** 2 + 2 * (k - z) ** 2) * per_width2
-                    )
+def _measured(posterior: Posterior, arena: Arena) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Where the team has measured or is about to, and for how long. A robot's sensors count as one."""
+    robots = [signal.health.robot for signal in posterior.signals]
+    parts = [
+        (s.position_m, s.duration_s.clip(max=LONGEST_LOOK_S) / robots.count(s.health.robot))
+        for s in posterior.signals
+    ]
+    places_m, durations_s = zip(*parts, arena.teammates.claimed(), strict=True)
+    return np.vstack(places_m), np.concatenate(durations_s)
 
 
 @compiled
 def _values(
     tours: NDArray,
     start: NDArray,
-    is_open: NDArray,
-    nearest_stop: NDArray,
-    previous: NDArray,
-    promise: NDArray,
+    floor: tuple,
+    known: Hypotheses,
+    weights: NDArray,
     staleness: NDArray,
-    constants: NDArray,
+    pace: NDArray,
 ) -> NDArray:
-    """x and y count in points of the lattice, and z in metres."""
-    values, corners = np.empty(len(tours)), np.empty((is_open.shape[0] + is_open.shape[1] + 16, 3))
+    values, corners = np.empty(len(tours)), np.empty((floor[0].shape[0] + floor[0].shape[1] + 16, 3))
     for row in range(len(tours)):
-        count = _trace(tours[row], start, is_open, nearest_stop, previous, corners)
-        first_m = constants[0] * math.hypot(
-            corners[count - len(tours[row]), 0] - start[0], corners[count - len(tours[row]), 1] - start[1]
+        count = _trace(tours[row], start, floor, corners)
+        first = corners[count - len(tours[row])]
+        first_m = math.hypot(
+            pace[0] * math.hypot(first[0] - start[0], first[1] - start[1]), first[2] - start[2]
         )
-        values[row] = _value(corners[:count], start[3], promise, staleness, constants)
-        values[row] *= min(math.hypot(first_m, tours[row, 0, 2] - start[2]) / SHORTEST_LEG_M, 1.0) ** 2
+        values[row] = _value(corners[:count], start[3], known, weights, staleness.copy(), pace)
+        values[row] *= min(first_m / SHORTEST_LEG_M, 1.0) ** 2
     return values
 
 
 @compiled
-def _trace(
-    tour: NDArray,
-    start: NDArray,
-    is_open: NDArray,
-    nearest_stop: NDArray,
-    previous: NDArray,
-    corners: NDArray,
-) -> int:
+def _trace(tour: NDArray, start: NDArray, floor: tuple, corners: NDArray) -> int:
     """Fills in the corners of the way that the robot would take, and returns how many there are."""
+    is_open, gaps_m, ends, nearest_stop, previous = floor
     rows, columns = is_open.shape
-    cell = nearest_stop[min(max(round(tour[0, 0]), 0), rows - 1), min(max(round(tour[0, 1]), 0), columns - 1)]
-    corners[0, 0], corners[0, 1], corners[0, 2] = cell // columns, cell % columns, tour[0, 2]
-    count = 1
-    while count < len(corners) - len(tour) - 1 and previous[cell] >= 0:
-        if clear_share(is_open, corners[count - 1, 0], corners[count - 1, 1], start[0], start[1]) == 1:
-            break
-        for _ in range(6):
-            cell = previous[cell] if previous[cell] >= 0 else cell
-        corners[count, 0], corners[count, 1], corners[count, 2] = cell // columns, cell % columns, tour[0, 2]
+    count = 0
+    for stop in range(len(tour)):
+        i, j = min(max(round(tour[stop, 0]), 0), rows - 1), min(max(round(tour[stop, 1]), 0), columns - 1)
+        x, y, z = ends[i, j, 0], ends[i, j, 1], tour[stop, 2]
+        if stop:
+            from_x, from_y, from_z = corners[count - 1, 0], corners[count - 1, 1], corners[count - 1, 2]
+            share = clear_share(is_open, gaps_m, from_x, from_y, x, y)
+            x, y, z = (
+                from_x + share * (x - from_x),
+                from_y + share * (y - from_y),
+                from_z + share * (z - from_z),
+            )
+        corners[count, 0], corners[count, 1], corners[count, 2] = x, y, z
         count += 1
-    corners[count] = start[:3]
-    count += 1
-    corners[:count] = corners[:count][::-1].copy()
-    for leg in range(1, len(tour)):
-        x, y = corners[count - 1, 0], corners[count - 1, 1]
-        share = clear_share(is_open, x, y, x + tour[leg, 0], y + tour[leg, 1])
-        for axis in range(3):
-            corners[count, axis] = corners[count - 1, axis] + share * tour[leg, axis]
+        if stop:
+            continue
+        cell = nearest_stop[i, j]
+        while count < len(corners) - len(tour) - 1 and previous[cell] >= 0:
+            if clear_share(is_open, gaps_m, x, y, start[0], start[1]) == 1:
+                break
+            for _ in range(6):
+                cell = previous[cell] if previous[cell] >= 0 else cell
+            x, y = cell // columns, cell % columns
+            corners[count, 0], corners[count, 1], corners[count, 2] = x, y, z
+            count += 1
+        corners[count] = start[:3]
         count += 1
+        corners[:count] = corners[:count][::-1].copy()
     return count
 
 
 @compiled
 def _value(
-    corners: NDArray, heading_rad: float, promise: NDArray, staleness: NDArray, constants: NDArray
+    corners: NDArray,
+    heading_rad: float,
+    known: Hypotheses,
+    weights: NDArray,
+    staleness: NDArray,
+    pace: NDArray,
 ) -> float:
-    lattice_m, reach_m, layer_m, stale_s, speed_m_s, turn_s_rad, settling_s = constants
-    look_s, per_width2 = 0.7 * reach_m / speed_m_s, 1 / (STALE_REACH * reach_m) ** 2
-    looks, count = np.empty((3, MOST_LOOKS), np.float32), 0
+    lattice_m, stride_m, speed_m_s, turn_s_rad, settling_s = pace
+    look_s = stride_m / speed_m_s
     total, timed_total, t_s, due_s = 0.0, 0.0, 0.0, look_s / 2
     for k in range(1, len(corners)):
         x_m, y_m, z_m = corners[k - 1, 0] * lattice_m, corners[k - 1, 1] * lattice_m, corners[k - 1, 2]
@@ -206,19 +184,11 @@ def _value(
             turn_rad, heading_rad = math.atan2(dy, dx) - heading_rad, math.atan2(dy, dx)
             t_s += turn_s_rad * max(abs((turn_rad + math.pi) % math.tau - math.pi) - 0.3, 0.0)
         while due_s < leg_s:
-            x, y, z = x_m + dx * due_s / leg_s, y_m + dy * due_s / leg_s, z_m + dz * due_s / leg_s
-            i = min(max(round(2 * x / reach_m), 0), promise.shape[0] - 1)
-            j = min(max(round(2 * y / reach_m), 0), promise.shape[1] - 1)
-            layer = round(z / layer_m)
-            if 0 <= layer < promise.shape[2] and promise[i, j, layer] > 0 and count < MOST_LOOKS:
-                own = 0.0
-                for n in range(count):
-                    squared = (looks[0, n] - x) ** 2 + (looks[1, n] - y) ** 2 + 2 * (looks[2, n] - z) ** 2
-                    own += _bell(squared * per_width2)
-                worth = promise[i, j, layer] / (1 + staleness[i, j, layer] + own * look_s / stale_s) ** 2
-                total, timed_total = total + worth, timed_total + worth * (t_s + due_s)
-                looks[0, count], looks[1, count], looks[2, count] = x, y, z
-                count += 1
+            share = due_s / leg_s
+            worth = expose(
+                known, weights, staleness, x_m + dx * share, y_m + dy * share, z_m + dz * share, look_s
+            )
+            total, timed_total = total + worth, timed_total + worth * (t_s + due_s)
             due_s += look_s
         t_s, due_s = t_s + leg_s, due_s - leg_s
     t_s += settling_s

@@ -6,8 +6,8 @@ from scipy.ndimage import distance_transform_edt
 
 from plume_locator.core.walking import NARROWEST_GAP_M, is_escape, path_to, walk
 from plume_locator.search.arena import EDGE_GAP_M, STOPPING_GAP_M, Arena
+from plume_locator.search.lines import clear_share, edged_towards
 from plume_locator.search.roster import towards
-from swarm_fcm.compiled import compiled
 
 EASY_GAP_M = 0.22  # round the body
 TIGHT_COST, UNKNOWN_COST, BLOCKED_COST, RESERVED_COST = 3.0, 0.2, 6.0, 2.0  # metres more for each metre
@@ -35,7 +35,8 @@ class Ways:
         )
         passable = (gap_m >= NARROWEST_GAP_M) & (keep_out_m >= radius_m + STOPPING_GAP_M) | escaping
         per_m = 1 + TIGHT_COST * (1 - gap_m / EASY_GAP_M).clip(0, 1) ** 2 + UNKNOWN_COST * floor.unknown
-        blocked = ~arena.allows_lattice(xs_m, ys_m)
+        inside_m, avoided = arena.lattice_depth_m(xs_m, ys_m), arena.lattice_avoided(xs_m, ys_m)
+        blocked = avoided | (inside_m < 0)
         self._outside = site.area_depth_m < 0
         per_m += BLOCKED_COST * blocked
         per_m *= OUTSIDE_FACTOR ** (self._outside - float(self._outside.flat[start]))  # 1 where the robot is
@@ -49,18 +50,22 @@ class Ways:
             per_m += RESERVED_COST * ~self._free
         #: Of the way to each point, by flat index.
         self.costs_m, self.previous = walk(np.where(passable, per_m * floor.cell_m, np.inf), start)
-        roomy = (
-            (gap_m >= STOPPING_GAP_M) & np.isfinite(self.costs_m).reshape(gap_m.shape) & ~blocked & self._free
-        )
-        #: Where a waypoint may lie.
-        self.stops = roomy & (site.area_depth_m >= depth_m)
-        #: Where a straight leg may pass.
-        self.open = roomy | (escaping & (blocked <= blocked.flat[start]) & self._free)
-        self.open &= site.area_depth_m >= min(depth_m, 0)
+        is_allowed = (keep_out_m >= radius_m + STOPPING_GAP_M) & ~avoided & self._free
+        self._may_stop = is_allowed & (site.area_depth_m >= depth_m)
+        #: The points where a waypoint may lie.
+        self.stops = self._may_stop & (gap_m >= STOPPING_GAP_M) & ~blocked
+        self.stops &= np.isfinite(self.costs_m).reshape(gap_m.shape)
         self.stops.flat[start] |= not self.stops.any()
+        #: Where a straight leg may pass if the gap allows; and that gap, to the walls and the bounds.
+        self.open = is_allowed | (escaping & (avoided <= avoided.flat[start]) & self._free)
+        self.open &= site.area_depth_m >= min(depth_m, 0)
+        self.gaps_m = np.minimum(floor.clearance_m - radius_m, inside_m + arena.closest_gap_m)
         nearest = distance_transform_edt(~self.stops, return_distances=False, return_indices=True)
         #: The flat index of the stop that is nearest to each point.
         self.nearest_stop = nearest[0] * gap_m.shape[1] + nearest[1]
+        room_m = np.where(self._may_stop, self.gaps_m, -1e3)
+        #: [x, y, axis]: as near to each point as the robot may get, between the points.
+        self.ends = edged_towards(self.nearest_stop, room_m, arena.closest_gap_m)
 
     def stop_near_m(self, target_m: NDArray) -> NDArray[np.float64]:
         return self.floor.place_m(self.nearest_stop.flat[self.floor.nearest(target_m)])
@@ -80,30 +85,22 @@ class Ways:
         It stops short of the teammates, and is the robot's own place if it must wait for one.
         """
         floor = self.floor
+        end_m = floor.low_m + floor.cell_m * self.ends.reshape(-1, 2)[floor.nearest(target_m)]
+        leg_end_m = towards(self._robot_m, end_m, longest_m)
+        if self._is_in_sight(end_m) and self._may_stop.flat[floor.nearest(leg_end_m)]:
+            return towards(self._robot_m, leg_end_m, self._longest_m)
         path = self.cells_towards(target_m)
-        here, end_m = (self._robot_m - floor.low_m) / floor.cell_m, floor.place_m(path[-1])
-        if clear_share(self.open, *here, *(end_m - floor.low_m) / floor.cell_m) == 1:
-            path = floor.nearest(np.linspace(self._robot_m, end_m, len(path) + 1))
         path = path[np.logical_and.accumulate(self._free.flat[path])]
         if not self.stops.flat[path].any():
             return self._robot_m
         places_m = floor.place_m(path[self.stops.flat[path]])
         distances_m = np.linalg.norm(places_m - self._robot_m, axis=1)
-        shares = np.array(
-            [clear_share(self.open, *here, *there) for there in (places_m - floor.low_m) / floor.cell_m]
-        )
         far_enough = distances_m >= min(SHORTEST_LEG_M, distances_m[-1])
-        in_sight = np.flatnonzero(far_enough & (shares == 1) & (distances_m <= longest_m))
+        in_sight = np.flatnonzero(far_enough & (distances_m <= longest_m))
+        in_sight = in_sight[[self._is_in_sight(place_m) for place_m in places_m[in_sight]]]
         end_m = places_m[in_sight[-1] if len(in_sight) else np.argmax(far_enough)]
         return towards(self._robot_m, end_m, self._longest_m)
 
-
-@compiled
-def clear_share(is_open: NDArray, x: float, y: float, to_x: float, to_y: float) -> float:
-    """How much of a straight line, in lattice units, can be driven."""
-    steps = 1 + int(1.5 * max(abs(to_x - x), abs(to_y - y)))
-    for step in range(1, steps + 1):
-        i, j = round(x + (to_x - x) * step / steps), round(y + (to_y - y) * step / steps)
-        if not (0 <= i < is_open.shape[0] and 0 <= j < is_open.shape[1] and is_open[i, j]):
-            return (step - 1) / steps
-    return 1.0
+    def _is_in_sight(self, place_m: NDArray) -> bool:
+        ends = (np.array([self._robot_m, place_m]) - self.floor.low_m) / self.floor.cell_m
+        return clear_share(self.open, self.gaps_m, *ends.ravel()) == 1

@@ -40,12 +40,13 @@ class Informative(Navigator):
         posterior = most_urgent(
             self._stopping.sought(posterior, self.history.elapsed_s) or [posterior], robot_m
         )
-        self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
         # A fitted plume can say what a leg would read, which plans better, but it knows nothing of walls.
         if isinstance(posterior, PlumePosterior) and self.arena.site.is_open:
+            self.regions = self.find_regions(posterior.sources_m[-CLUSTERED:])
             legs = LegValue(posterior, self.arena, robot_m, heading, self.settings, self.rng)
             return leg_ends(self.arena, self.choose(legs.choice(self.regions, self.rng)), robot_m)
         tours = TourValue(posterior, self.arena, robot_m, heading, self.settings)
+        self.regions = self.find_regions(tours.worth_testing_m(CLUSTERED, self.rng))
         self._tour_m = self.choose(tours.choice(self.regions, self._tour_m, self.rng))
         return tours.first_waypoint(self._tour_m)
 
