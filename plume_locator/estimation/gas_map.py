@@ -20,13 +20,14 @@ LAYERS, LOWEST_LAYER_M, LAYER_M = 3, 0.3, 0.6  # a reading is shared between the
 PEAK_SMOOTHING = 7  # readings
 WEAKEST_PEAK_SIGMAS = 25.0
 DETECTION_SIGMAS = 3.0
+PASSING_CELLS = 3  # beside a wall, a few centimetres decide whether a leak could have been missed
 
 # Channels. Each layer has the first few. From HEADING on they are vectors, which turn with the picture.
 DWELL, GAS, LEVEL, BURST, HEIGHT, STEEPEST, FIRST_CHANGE = range(7)
 PER_LAYER = FIRST_CHANGE + CHANGES
 FLOOR = LAYERS * PER_LAYER
 RECENCY, OCCUPIED, UNKNOWN, OUTSIDE, CLARITY, ZOOM, DURATION, HAS_WIND = range(FLOOR + 1, FLOOR + 9)
-AT_KNOWN, NEAR_KNOWN, HEADING = range(HAS_WIND + 1, HAS_WIND + 4)
+AT_KNOWN, NEAR_KNOWN, PASSED, HEADING = range(HAS_WIND + 1, HAS_WIND + 5)
 WIND, CHANNELS = HEADING + 2, HEADING + 4
 _CENTRES = np.argwhere(np.ones((SIDE, SIDE))).reshape(SIDE, SIDE, 2) + 0.5
 
@@ -140,6 +141,7 @@ def _draw(
         x, y = (x_m - low_x) / cell_m - 0.5, (y_m - low_y) / cell_m - 0.5
         if not (-1 < x < SIDE and -1 < y < SIDE):
             continue
+        _mark_pass(out, x, y)
         z = min(max((z_m - LOWEST_LAYER_M) / LAYER_M, 0.0), LAYERS - 1.0)
         for i in range(max(math.floor(x), 0), min(math.floor(x) + 2, SIDE)):
             for j in range(max(math.floor(y), 0), min(math.floor(y) + 2, SIDE)):
@@ -171,8 +173,16 @@ def _draw(
 
 
 @compiled
+def _mark_pass(out: NDArray, x: float, y: float) -> None:
+    for i in range(max(math.ceil(x - PASSING_CELLS), 0), min(math.ceil(x + PASSING_CELLS), SIDE)):
+        for j in range(max(math.ceil(y - PASSING_CELLS), 0), min(math.ceil(y + PASSING_CELLS), SIDE)):
+            out[i, j, PASSED] = max(out[i, j, PASSED], PASSING_CELLS**2 - (x - i) ** 2 - (y - j) ** 2)
+
+
+@compiled
 def _normalise(cell: NDArray, cell_m: float, faintest: float) -> None:
     """From sums to values near 1, which fade where a sensor only just touched the cell."""
+    cell[PASSED] = PASSING_CELLS - math.sqrt(PASSING_CELLS**2 - cell[PASSED])
     total_s = 0.0
     for layer in range(LAYERS):
         total_s += cell[layer * PER_LAYER + DWELL]

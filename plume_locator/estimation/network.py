@@ -34,6 +34,7 @@ def layer_shapes() -> dict[str, tuple[int, int, int]]:
     for depth in range(1, len(WIDTHS)):
         outer, inner = WIDTHS[depth - 1 : depth + 1]
         shapes |= {f"down{depth}": (2, outer, inner), f"up{depth}": (1, inner, outer)}
+        shapes |= {f"before{depth}{part}": (3, outer, outer) for part in "ab"}
         shapes |= {f"{way}{depth}{part}": (3, inner, inner) for way in ("enter", "leave") for part in "ab"}
     return shapes
 
@@ -48,6 +49,7 @@ def forward(
 
     x, skipped = layer("in", layer("pick", pictures) + layer("cellb", relu(layer("cella", pictures)))), []
     for depth in range(1, len(WIDTHS)):
+        x = block(f"before{depth}", x)
         skipped.append(x)
         x = block(f"enter{depth}", layer(f"down{depth}", relu(x)))
     x = x + layer("whole", relu(x).mean((1, 2))[:, None, None])
