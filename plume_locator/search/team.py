@@ -55,10 +55,8 @@ class Team:
         member.begin_leg(robot_m, robot_m)
         booms_m = [math.dist(sensor_m[:2], robot_m[:2]) for sensor_m in history.positions_m(robot).values()]
         member.boom_m = min(max(booms_m, default=0.0), _LONGEST_BOOM_M)
-        end_m = (
-            None if member.is_done or reach_m <= 0 else self._traffic[robot].next_leg(robot_m, strategy.plan)
-        )
-        if end_m is None or reach_m < min(math.dist(robot_m, end_m), SHORTEST_LEG_M):
+        is_done = member.is_done or reach_m < SHORTEST_LEG_M
+        if is_done or (end_m := self._traffic[robot].next_leg(robot_m, strategy.plan)) is None:
             member.is_done = True
             return None
         member.is_introduced = True
