@@ -59,13 +59,10 @@ def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", P
     A search cannot wait for them all at each step. It goes by a room's draught or else a cloud, and weighs
     the rest only for a last answer that those leave in doubt.
     """
-    effort = THOROUGH_EFFORT if thorough else QUICK_EFFORT
     if evidence.gas_suspected and not any(signal.kind == "moving" for signal in evidence.signals):
+        effort = THOROUGH_EFFORT if thorough else QUICK_EFFORT
         return _mixed(evidence, [_fit(evidence, site, air, effort) for air in AIRS])
-    fits = [_fit(evidence, site, ROOM, effort)]
-    if fits[0].particles.hypotheses[:, kernels.DIFFUSION].mean() > SLACK_AIR_SIGMAS:
-        fits.append(_fit(evidence, site, CLOUD, QUICK_EFFORT))
-    _, model, particles = max(fits, key=lambda fit: fit.nats)
+    model, particles = fit_draught(evidence, site, thorough)
     sources_m = particles.hypotheses[:, :3]
     spread_m = np.quantile(np.linalg.norm(sources_m - np.median(sources_m, axis=0), axis=1), 0.95)
     if not (thorough and evidence.gas_suspected and spread_m > PINNED_M and evidence.excess.any()):
@@ -76,6 +73,14 @@ def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", P
     model, particles = _mixed(evidence, [_fit(weighed, site, air, effort) for air in AIRS])
     model.least_error_m = spread_m  # trusting the peak moves the answer, but makes it no surer
     return model, particles
+
+
+def fit_draught(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", Particles]:
+    """A room's draught, or else a cloud."""
+    fits = [_fit(evidence, site, ROOM, THOROUGH_EFFORT if thorough else QUICK_EFFORT)]
+    if fits[0].particles.hypotheses[:, kernels.DIFFUSION].mean() > SLACK_AIR_SIGMAS:
+        fits.append(_fit(evidence, site, CLOUD, QUICK_EFFORT))
+    return max(fits, key=lambda fit: fit.nats)[1:]
 
 
 def _fit(evidence: Evidence, site: Site, air: Air, effort: tuple[int, int]) -> Fit:
