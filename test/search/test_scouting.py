@@ -7,7 +7,9 @@ import pytest
 from plume_locator import Search
 from plume_locator.core.history import History
 from plume_locator.core.site import Site
+from plume_locator.estimation import inference
 from plume_locator.estimation.detection import sensor_signals
+from plume_locator.estimation.posterior import Posterior
 from plume_locator.estimation.trails import Trails
 
 HALL = ((0, 0, 0), (40, 30, 2.5))
@@ -28,14 +30,18 @@ def walk(corners_m):
             yield t_s, place_m
 
 
-def trails_after(corners_m, gas, wind_m_s=None):
+def signals_after(corners_m, gas, wind_m_s=None):
     history, rng, level = History(), np.random.default_rng(0), 0.0
     for t_s, (x_m, y_m) in walk(corners_m):
         level += (gas(x_m, y_m) - level) * 0.1
         history.add(t_s, (x_m, y_m, 0.6), 0.5 + level + rng.normal(0, 0.01), 0, False, 0)
         if wind_m_s:
             history.add_wind(t_s, *wind_m_s, 0)
-    return Trails(sensor_signals(history.readings()), Site(HALL))
+    return sensor_signals(history.readings())
+
+
+def trails_after(*walked):
+    return Trails(signals_after(*walked), Site(HALL))
 
 
 def test_a_few_crossings_tell_which_end_of_a_trail_is_its_source():
@@ -87,3 +93,14 @@ def test_a_sweep_keeps_to_its_area_and_out_of_the_rest(heights_m):
     assert search.site.area.contains(path_m).all()
     assert search.site.area.keep_out_gap_m(path_m).min() > 0.18
     assert path_m[:, 0].max() > 16
+
+
+@pytest.mark.parametrize(("place_m", "is_cleared"), [((10, 15, 0.6), True), ((14, 15, 0.6), False)])
+def test_trails_clear_the_networks_far_doubt_only_where_they_agree_with_it(monkeypatch, place_m, is_cleared):
+    signals, rng = (
+        signals_after([*ZIGZAG, (10.6, 18), (10.6, 12), (9, 12), (9, 18)], trail),
+        np.random.default_rng(0),
+    )
+    sources_m = rng.normal(np.where(rng.random((1024, 1)) < 0.9, place_m, (3, 3, 0.6)), 0.1)
+    monkeypatch.setattr(inference, "learnt_posterior", lambda *_: Posterior(signals, Site(HALL), sources_m))
+    assert (inference.infer(signals, Site(HALL), thorough=False).spread_m < 1) == is_cleared
