@@ -33,7 +33,7 @@ def infer(signals: list[Signal], site: Site, thorough: bool, find_all: bool = Fa
     if not is_trained_for(signals, site) or (site.is_open and not is_smelt):
         return plume_posterior(signals, site, thorough)
     moving = [signal for signal in signals if signal.kind == "moving"]
-    learnt = learnt_posterior(moving, site, shipped_weights(), 8 if thorough else 2, thorough or find_all)
+    learnt = learnt_posterior(moving, site, shipped_weights(), 4 if thorough else 2, thorough or find_all)
     if site.is_hall and not (learnt.others or site.area.polygon):
         return _along_trails(learnt)
     flies = any(np.ptp(signal.position_m[:, 2]) > FLYING_M for signal in moving)

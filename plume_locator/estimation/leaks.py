@@ -19,7 +19,7 @@ SURE_CHANCE = 0.9
 PLACED_SHARE, PLACED_M = 0.4, 0.8
 APART_M = 1.2  # nearer leaks cannot be told from one
 SPLIT_SHARE, SPLIT_M = 0.04, 2.0
-FURTHER_VIEWS = 4  # keeps a step quick
+FURTHER_VIEWS = 2  # keeps a step quick
 COMPARED = 128  # hypotheses
 
 

@@ -14,7 +14,6 @@ from plume_locator.estimation.network import HEIGHT_STEP_M, Weights
 
 SAMPLES = 1024
 LOOK_WEIGHTS = (1.1, 0.35)  # on the odds that the wider pictures, and a closer one, give the closer one
-SHARPNESS = 1.05  # the mean of several views is more cautious than its errors call for
 
 
 def sample_leak(
@@ -55,9 +54,9 @@ def _look(picture: NDArray, weights: Weights, views: int) -> tuple[NDArray[np.fl
     """The chance of each [x, y, height] if the source is in the picture, and the chance that it is."""
     symmetries = (0, 7, 1, 6, 2, 5, 3, 4)[:views]
     logits, elsewhere = network.run(weights, np.stack([turned(picture, symmetry) for symmetry in symmetries]))
-    inside = expit(SHARPNESS * np.mean(logsumexp(logits, axis=(1, 2, 3)) - elsewhere))
+    inside = expit(np.mean(logsumexp(logits, axis=(1, 2, 3)) - elsewhere))
     logits = np.mean([turned_grid(*view, back=True) for view in zip(logits, symmetries, strict=True)], axis=0)
-    return softmax(SHARPNESS * logits.astype(float)), float(inside)
+    return softmax(logits.astype(float)), float(inside)
 
 
 def _share_within(wider: Window, window: Window) -> NDArray[np.float64]:
