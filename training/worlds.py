@@ -93,7 +93,7 @@ def draw_gas_and_sensors(settings: SimSettings, scene: Scene, rng: np.random.Gen
     air = replace(
         scenario.air,
         filament_radius_m=log_uniform(rng, 0.03, 0.18),
-        wind_factor=scenario.air.wind_factor * log_uniform(rng, 0.7, 2.0 if indoors else 1.5),
+        wind_factor=scenario.air.wind_factor * log_uniform(rng, 0.7, 3.0 if indoors else 1.5),
     )
     if indoors or rng.random() < 0.3:
         air = replace(air, filament_growth_m2_s=log_uniform(rng, 0.0002, 0.01))

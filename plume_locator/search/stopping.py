@@ -12,7 +12,7 @@ from plume_locator.search.settings import SearchSettings
 GOAL_SPREAD_M, FLYING_GOAL_SPREAD_M, LEARNT_GOAL_M = 0.235, 0.2, 0.52
 # In the open, a little more time still buys a much more exact place. Among walls it seldom does.
 OPEN_EASING_S, WALLED_EASING_S = 800.0, 300.0  # of all robots together
-OPEN_CONFIRMATIONS, WALLED_CONFIRMATIONS = 3, 2  # steps in a row that must meet the goal
+OPEN_CONFIRMATIONS, WALLED_CONFIRMATIONS = 3, 1  # steps in a row that must meet the goal
 CLEARED_CHANCE = 0.04  # of one more leak
 STEADY_M, STEADY_S = 0.5, 30.0  # a fitted plume must also have stayed put
 VISIT_M, VISIT_WEIGHT = 0.25, 7.0  # and a flyer, which can, must have gone there a few times

@@ -24,6 +24,8 @@ class Navigator(Strategy):
         posterior = self.estimator.posterior(thorough=self._stopping.confirmations > 0)
         if posterior is None or not self.arena.teammates.has_news():
             return False
+        if not (posterior.site.is_open or self._stopping.sought(posterior, self.history.elapsed_s)):
+            posterior = self.estimator.posterior(thorough=True) or posterior  # this step may be the last
         return self._stopping.is_sure(posterior, self.history.elapsed_s)
 
     def signals(self) -> list[Signal]:
