@@ -72,11 +72,6 @@ class Site:
         inner = self.plan.cropped(self.bounds[0, :2] + OUTER_WALL_M, self.bounds[1, :2] - OUTER_WALL_M)
         return bool(np.sum(inner.cells == OCCUPIED) * inner.resolution_m**2 < SMALL_THING_M2)
 
-    @property
-    def is_hall(self) -> bool:
-        """Open, and larger than a room."""
-        return self.is_open and self.scale > 1
-
     @cached_property
     def coarse_plan(self) -> FloorPlan | None:
         """In which walls look alike, whoever mapped them and however finely."""

@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from plume_locator.estimation.prior import Prior, draw, prior_misfits, wrap
 from swarm_fcm.compiled import compiled
@@ -55,28 +54,14 @@ def sample_posterior(
         step, weights = _next_step(particles.misfit, 1 - heat, KEPT_SHARE * count, stage == MAX_STAGES)
         heat += step
         log_probability -= step * particles.misfit.min() + math.log(len(weights) * weights.max())
-        particles = _resampled(particles, weights, count, rng)
+        teeth = (rng.random() + np.arange(count)) / count
+        particles = particles.take(np.searchsorted(np.cumsum(weights), teeth).clip(max=len(weights) - 1))
         _move(particles, model, heat, sweeps, rng)
     snapshots = []
     for _ in range(SNAPSHOTS):
         _move(particles, model, heat, (sweeps + 1) // 2, rng)
         snapshots.append(particles.take(np.arange(count)))
     return log_probability, Particles(*map(np.concatenate, zip(*snapshots, strict=True)))
-
-
-def resample_posterior(
-    model: SourceModel, drawn: NDArray, lures: NDArray, count: int, sweeps: int, rng: np.random.Generator
-) -> Particles:
-    """In one stage, from rows that were each exp(`lures`) times as likely to be drawn as by the prior."""
-    particles = Particles(drawn, *model.misfits(drawn))
-    particles = _resampled(particles, softmax(-particles.misfit - lures), count, rng)
-    _move(particles, model, 1.0, sweeps, rng)
-    return particles
-
-
-def _resampled(particles: Particles, weights: NDArray, count: int, rng: np.random.Generator) -> Particles:
-    teeth = (rng.random() + np.arange(count)) / count
-    return particles.take(np.searchsorted(np.cumsum(weights), teeth).clip(max=len(weights) - 1))
 
 
 def _move(

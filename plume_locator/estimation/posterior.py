@@ -14,7 +14,6 @@ from plume_locator.estimation.evidence import gather_evidence
 from plume_locator.estimation.models import PLUME_ERROR_M, Plume, fit_best
 from plume_locator.estimation.monte_carlo import Particles
 from plume_locator.estimation.signal import Signal
-from plume_locator.estimation.trails import Trails
 from plume_locator.estimation.verdict import about_source
 
 SHARPENING = 0.6  # the posterior is cautious, so its position leans towards the hypotheses that fit best
@@ -65,10 +64,6 @@ class Posterior:
     def area_share(self) -> float:
         """Of the hypotheses, those in the area that is searched."""
         return float(self.site.area.contains(self.sources_m).mean())
-
-    @cached_property
-    def trails(self) -> Trails:
-        return Trails(self.signals, self.site)
 
     @cached_property
     def is_found(self) -> bool:

@@ -59,8 +59,9 @@ class LegValue:
         self._offsets_m = sensor_offsets_m[chosen.round().astype(int)]
         self._look_s = LOOK_S if posterior.evidence.gas_suspected else FIRST_WHIFF_S
         self._speed_m_s = settings.speed_m_s
-        order = rng.permutation(len(posterior.sources_m))
-        self._rows = order[arena.teammates.own(posterior.sources_m[order], HYPOTHESES)]
+        order, shares = rng.permutation(len(posterior.sources_m)), arena.teammates.share(posterior.sources_m)
+        # Each moves down the order as far as it is another robot's.
+        self._rows = order[np.argsort(np.arange(len(order)) / shares[order])[:HYPOTHESES]]
         sources_m = posterior.sources_m[self._rows]
         self._position_basis = np.linalg.qr(sources_m - sources_m.mean(axis=0))[0].astype(np.float32)
         self._near_m = NEAR_M * posterior.scale

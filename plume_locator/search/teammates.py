@@ -50,10 +50,6 @@ class Teammates:
         shares[split] *= region_shares(sources_m[split], robots_m)[list(working).index(self.robot)]
         return shares
 
-    def own(self, sources_m: NDArray, count: int) -> NDArray[np.int64]:
-        """The rows of so many, which come in random order. Each falls back as far as it is another's."""
-        return np.argsort(np.arange(len(sources_m)) / self.share(sources_m))[:count]
-
     def claimed(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The (n, 3) places where the others are about to measure, and for how many seconds each."""
         places_m = [np.zeros((0, 3))]

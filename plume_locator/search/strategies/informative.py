@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.core.history import History
-from plume_locator.estimation.posterior import PlumePosterior, Posterior
-from plume_locator.estimation.trails import Trails
+from plume_locator.estimation.posterior import PlumePosterior
 from plume_locator.search.arena import Arena
 from plume_locator.search.choice import Choice
 from plume_locator.search.information import LegValue, leg_ends
-from plume_locator.search.scouting import RouteValue
 from plume_locator.search.settings import SearchSettings
 from plume_locator.search.strategies.navigator import Navigator
 from plume_locator.search.tours import TourValue
@@ -23,15 +21,12 @@ from swarm_fcm import PointSet, minimise
 REGIONS = 4
 CLUSTERED = 176  # hypotheses; density seeding is quadratic
 FIRST_LEG_TRIES = 16
-NEAR_M = 2.0  # the trail is followed until half of the hypotheses lie this near the estimate
-MET_SHARE = 0.3  # gas that is less likely to be a trail's was a whiff
 
 
 class Informative(Navigator):
     def __init__(self, arena: Arena, history: History, settings: SearchSettings) -> None:
         super().__init__(arena, history, settings)
         self._tour_m: NDArray[np.float64] | None = None
-        self._route_m: NDArray[np.float64] | None = None
         self._previous_m: NDArray[np.float64] | None = None
 
     def plan(self, robot_m: NDArray[np.float64]) -> NDArray[np.float64] | None:
@@ -41,12 +36,7 @@ class Informative(Navigator):
         heading = np.zeros(3) if self._previous_m is None else robot_m - self._previous_m
         self._previous_m = robot_m
         if posterior is None:
-            if self.arena.site.is_hall:
-                return self._scout(Trails([], self.arena.site), robot_m, heading)
             return self._first_leg(robot_m)
-        if self.arena.site.is_hall and _is_far_off(posterior):
-            return self._scout(posterior.trails, robot_m, heading)
-        self._route_m = None
         posterior = most_urgent(
             self._stopping.sought(posterior, self.history.elapsed_s) or [posterior], robot_m
         )
@@ -69,13 +59,6 @@ class Informative(Navigator):
         options = {"population": len(nests_m), "iterations": iterations, "step": step_m, "seed": self.rng}
         return minimise(cost, low_m, high_m, "cuckoo", start=nests_m, **options).best
 
-    def _scout(self, trails: Trails, robot_m: NDArray, heading: NDArray) -> NDArray[np.float64]:
-        remaining_s = self.settings.time_budget_s - self.history.elapsed_s
-        routes = RouteValue(trails, self.arena, robot_m, heading, self.settings, remaining_s)
-        self.regions = self.find_regions(trails.sources_m[-CLUSTERED:])
-        self._route_m = routes.onward(self.choose(routes.choice(self.regions, self._route_m, self.rng)))
-        return routes.first_waypoint(self._route_m)
-
     def _first_leg(self, robot_m: NDArray) -> NDArray[np.float64]:
         """Too few readings to weigh: make for open space."""
         targets_m = self.rng.uniform(self.arena.low_m, self.arena.high_m, (FIRST_LEG_TRIES, 3))
@@ -83,13 +66,3 @@ class Informative(Navigator):
             ends_m = leg_ends(self.arena, targets_m, robot_m)
             return ends_m[np.argmax(self.arena.allows(ends_m))]
         return self.towards(robot_m, [*targets_m[0, :2], robot_m[2]])
-
-
-def _is_far_off(posterior: Posterior) -> bool:
-    """Whether the trail of gas has yet to be found, or to be followed to its source."""
-    if posterior.others or any(signal.kind == "survey" for signal in posterior.signals):
-        return False
-    if not posterior.gas_seen or posterior.trails.met_share < MET_SHARE:
-        return True
-    typical_m = np.median(np.linalg.norm(posterior.sources_m - posterior.position_m, axis=1))
-    return bool(typical_m > NEAR_M)
