@@ -43,7 +43,7 @@ CLOUD = "the gas there is as even as a cloud that has gathered; its source may b
 UNSUPPORTED = "the readings nearby do not bear out the highest one; measure there again"
 
 
-class Gas(NamedTuple):
+class GasMet(NamedTuple):
     """One entry per reading, of all sensors."""
 
     t_s: NDArray[np.float64]
@@ -78,7 +78,7 @@ def _doubt_on_the_move(
     source_m: NDArray, series: list[Signal], scale: float, others_m: Sequence[NDArray], fewest_passes: int = 1
 ) -> str | None:
     parts = [gas_met(signal) for signal in series]
-    gas = Gas(*map(np.concatenate, zip(*parts, strict=True)))
+    gas = GasMet(*map(np.concatenate, zip(*parts, strict=True)))
     is_clear = _is_clear(series, parts)
     distances_m = np.linalg.norm(gas.position_m[:, :2] - source_m[:2], axis=1)
     near = distances_m <= distances_m.min() + NEAR_M * scale
@@ -108,7 +108,7 @@ def _doubt_on_the_move(
     )
 
 
-def gas_met(signal: Signal) -> Gas:
+def gas_met(signal: Signal) -> GasMet:
     assert signal.t_s is not None
     step_s = float(np.median(signal.duration_s))
     window = max(round(SMOOTHING_S / step_s), 1)
@@ -126,7 +126,7 @@ def gas_met(signal: Signal) -> Gas:
     falls_again = (level - lasting > 0.25 * (level - background)) | (present > BURST_FACTOR * steady)
     passing = present * (rises & falls_again)
     unit = signal.background if signal.background > 3 * signal.noise else signal.noise
-    return Gas(
+    return GasMet(
         signal.t_s,
         signal.position_m,
         signal.duration_s,
@@ -151,7 +151,7 @@ def _lasting(values: NDArray, step_s: float) -> NDArray[np.float64]:
     return grey_opening(np.pad(values, width, mode="edge"), width)[width:-width]
 
 
-def _is_clear(signals: list[Signal], parts: list[Gas]) -> NDArray[np.bool_]:
+def _is_clear(signals: list[Signal], parts: list[GasMet]) -> NDArray[np.bool_]:
     """Which rises no damp air or supply explains. Those scale a built-up level too, but at every sensor."""
     clear = []
     for signal, own in zip(signals, parts, strict=True):
@@ -168,7 +168,7 @@ def _is_clear(signals: list[Signal], parts: list[Gas]) -> NDArray[np.bool_]:
     return np.concatenate(clear)
 
 
-def _nearby_swell(gas: Gas) -> NDArray[np.float64]:
+def _nearby_swell(gas: GasMet) -> NDArray[np.float64]:
     return maximum_filter1d(gas.swell, round(2 * RISE_S / np.median(gas.duration_s)) | 1)
 
 
@@ -194,7 +194,7 @@ def strongest(
     return peaks
 
 
-def _is_cloud(signals: list[Signal], parts: list[Gas], near: NDArray) -> bool:
+def _is_cloud(signals: list[Signal], parts: list[GasMet], near: NDArray) -> bool:
     if any(signal.saturated.any() for signal in signals):
         return False
     own = np.split(near, np.cumsum([len(part.t_s) for part in parts])[:-1])
@@ -202,7 +202,7 @@ def _is_cloud(signals: list[Signal], parts: list[Gas], near: NDArray) -> bool:
     return all(gas.max() < LEAST_PEAKEDNESS * np.median(gas) for gas in there)
 
 
-def _lull_s(gas: Gas, met: NDArray, scale: float) -> float:
+def _lull_s(gas: GasMet, met: NDArray, scale: float) -> float:
     """The time spent, since the last gas, on spots where there was some before."""
     since = gas.t_s > gas.t_s[met].max()
     spots_m = gas.position_m[met][:: math.ceil(met.sum() / 200)]
@@ -212,8 +212,8 @@ def _lull_s(gas: Gas, met: NDArray, scale: float) -> float:
     return float(gas.duration_s[back][np.unique(gas.t_s[back], return_index=True)[1]].sum())
 
 
-def _doubt_among_fixed(parts: list[Gas]) -> str | None:
-    gas = Gas(*map(np.concatenate, zip(*parts, strict=True)))
+def _doubt_among_fixed(parts: list[GasMet]) -> str | None:
+    gas = GasMet(*map(np.concatenate, zip(*parts, strict=True)))
     peaks = [part.present.max() for part in parts]
     if max(peaks) < LEAST_UNEVENNESS * min(peaks):
         times_s = [part.t_s[np.argmax(part.present)] for part in parts]

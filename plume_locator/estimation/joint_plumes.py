@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plume_locator.estimation import plume_kernels as kernels
-from plume_locator.estimation.models import Plume
+from plume_locator.estimation.models import PlumeModel
 from plume_locator.estimation.monte_carlo import Particles
 from plume_locator.estimation.prior import Prior
 from swarm_fcm.compiled import compiled
@@ -25,7 +25,7 @@ RELABELLINGS = 3
 class JointPlumes:
     """They share the wind and its spread, so a further one cannot take any shape that mends a poor fit."""
 
-    def __init__(self, plume: Plume, count: int) -> None:
+    def __init__(self, plume: PlumeModel, count: int) -> None:
         self._plume, one = plume, plume.prior
         self._width = len(one.centre)
         self._blocks = self._width + 6 * np.arange(count)

@@ -33,27 +33,27 @@ SHAPES, AVERAGED_SHAPES = (0.88, 12.0), (2.0, 4.0)
 PEAK_WEIGHT = 4.0
 
 
-class Air(NamedTuple):
+class AirKind(NamedTuple):
     columns: dict[int, tuple[float, float]]  # centre and spread of those that differ from a room's (0, 1)
     prior: float
     holds_course: bool = False
 
 
-ROOM = Air({}, 0.2, holds_course=True)
-DUCT = Air({kernels.DIFFUSION: (-1.8, 1.2), kernels.MEANDER: (-2.2, 1.3)}, 0.6, holds_course=True)  # thin
-SWIRL = Air({kernels.DIFFUSION: (3.3, 1.0)}, 0.19)  # averaged over every direction that the air took
+ROOM = AirKind({}, 0.2, holds_course=True)
+DUCT = AirKind({kernels.DIFFUSION: (-1.8, 1.2), kernels.MEANDER: (-2.2, 1.3)}, 0.6, holds_course=True)  # thin
+SWIRL = AirKind({kernels.DIFFUSION: (3.3, 1.0)}, 0.19)  # averaged over every direction that the air took
 # Round, in still air. That is rare, and stray puffs can look like it.
-CLOUD = Air({kernels.DIFFUSION: (4.0, 1.0), kernels.CORE: (3.0, 2.5), kernels.REACH: (-3.3, 0.7)}, 0.01)
+CLOUD = AirKind({kernels.DIFFUSION: (4.0, 1.0), kernels.CORE: (3.0, 2.5), kernels.REACH: (-3.3, 0.7)}, 0.01)
 AIRS = (ROOM, DUCT, SWIRL, CLOUD)
 
 
 class Fit(NamedTuple):
     nats: float  # the log probability of this air and the readings
-    model: "Plume"
+    model: "PlumeModel"
     particles: Particles
 
 
-def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", Particles]:
+def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["PlumeModel", Particles]:
     """The likeliest air's model, and particles from every air in proportion to its probability.
 
     A search cannot wait for them all at each step. It goes by a room's draught or else a cloud, and weighs
@@ -75,7 +75,7 @@ def fit_best(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", P
     return model, particles
 
 
-def fit_draught(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume", Particles]:
+def fit_draught(evidence: Evidence, site: Site, thorough: bool) -> tuple["PlumeModel", Particles]:
     """A room's draught, or else a cloud."""
     fits = [_fit(evidence, site, ROOM, THOROUGH_EFFORT if thorough else QUICK_EFFORT)]
     if fits[0].particles.hypotheses[:, kernels.DIFFUSION].mean() > SLACK_AIR_SIGMAS:
@@ -83,13 +83,13 @@ def fit_draught(evidence: Evidence, site: Site, thorough: bool) -> tuple["Plume"
     return max(fits, key=lambda fit: fit.nats)[1:]
 
 
-def _fit(evidence: Evidence, site: Site, air: Air, effort: tuple[int, int]) -> Fit:
-    model = Plume(evidence, site, air)
+def _fit(evidence: Evidence, site: Site, air: AirKind, effort: tuple[int, int]) -> Fit:
+    model = PlumeModel(evidence, site, air)
     nats, particles = sample_posterior(model, *effort, fixed_rng())
     return Fit(nats + math.log(air.prior), model, particles)
 
 
-def _mixed(evidence: Evidence, fits: list[Fit]) -> tuple["Plume", Particles]:
+def _mixed(evidence: Evidence, fits: list[Fit]) -> tuple["PlumeModel", Particles]:
     """One fit for each of AIRS. They differ only in their priors, so any model serves all the particles."""
     nats = np.array([fit.nats for fit in fits])
     if evidence.wind_m_s is None:
@@ -106,10 +106,10 @@ def _mixed(evidence: Evidence, fits: list[Fit]) -> tuple["Plume", Particles]:
     return best.model, Particles(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Plume:
+class PlumeModel:
     """A steady plume or, in slack air, a round cloud. Lengths are at room scale, from the low corner."""
 
-    def __init__(self, evidence: Evidence, site: Site, air: Air) -> None:
+    def __init__(self, evidence: Evidence, site: Site, air: AirKind) -> None:
         self.evidence, self._site = evidence, site
         self.least_error_m = CLOUD_ERROR_M if air is CLOUD else PLUME_ERROR_M
         if evidence.is_fixed:
@@ -186,7 +186,7 @@ def fixed_rng() -> np.random.Generator:
     return np.random.default_rng(0)  # so that the readings alone decide the result
 
 
-def _array_error_m(evidence: Evidence, air: Air) -> float:
+def _array_error_m(evidence: Evidence, air: AirKind) -> float:
     """What fixed sensors cannot see, however well a model fits them."""
     places_m = np.unique([signal.position_m[0] for signal in evidence.signals], axis=0)
     if len(places_m) < 2:

@@ -9,7 +9,7 @@ from plume_locator.core.site import Site
 from plume_locator.estimation import plume_kernels as kernels
 from plume_locator.estimation.evidence import Evidence
 from plume_locator.estimation.joint_plumes import JointPlumes
-from plume_locator.estimation.models import MIN_FLOOR_SHARE, Air, Plume, fixed_rng
+from plume_locator.estimation.models import MIN_FLOOR_SHARE, AirKind, PlumeModel, fixed_rng
 from plume_locator.estimation.monte_carlo import sample_posterior
 from plume_locator.estimation.posterior import PlumePosterior
 from plume_locator.estimation.signal import Signal
@@ -17,7 +17,7 @@ from plume_locator.estimation.signal import Signal
 MOST_LEAKS = 4
 JOINT_EFFORT = (384, 32)  # particles and sweeps: several thin plumes are easy to miss
 # From ducted to swirling: one plume that stands in for several misjudges the air.
-ANY_AIR = Air({kernels.DIFFUSION: (-0.5, 1.8), kernels.MEANDER: (-0.8, 1.5)}, 1.0, holds_course=True)
+ANY_AIR = AirKind({kernels.DIFFUSION: (-0.5, 1.8), kernels.MEANDER: (-0.8, 1.5)}, 1.0, holds_course=True)
 # A further leak must lower the misfit by this much. The poorer the fit, the more any extra plume mends.
 LEAST_GAIN_NATS, LEAST_GAIN_SHARE = 4.0, 0.1
 SURE_GAINS, DOUBTFUL_CHANCE = 1.4, 0.5  # short of this many times that, it is only unexplained gas
@@ -46,7 +46,7 @@ def _with_one_more(known: list[PlumePosterior]) -> list[PlumePosterior] | None:
     least_gain = LEAST_GAIN_NATS + LEAST_GAIN_SHARE * misfit
     if misfit < SURE_GAINS * least_gain:
         return None
-    plume = Plume(evidence, site, ANY_AIR)
+    plume = PlumeModel(evidence, site, ANY_AIR)
     plume.least_error_m = max(plume.least_error_m, known[0].model.least_error_m)
     joint = JointPlumes(plume, len(known) + 1)
     _, particles = sample_posterior(joint, *JOINT_EFFORT, fixed_rng())

@@ -11,7 +11,7 @@ from plume_locator.core.estimate import Estimate, as_point, round_covariance
 from plume_locator.core.site import Site
 from plume_locator.estimation.detection import gas_is_certain
 from plume_locator.estimation.evidence import gather_evidence
-from plume_locator.estimation.models import PLUME_ERROR_M, Plume, fit_best
+from plume_locator.estimation.models import PLUME_ERROR_M, PlumeModel, fit_best
 from plume_locator.estimation.monte_carlo import Particles
 from plume_locator.estimation.signal import Signal
 from plume_locator.estimation.verdict import about_source
@@ -80,7 +80,11 @@ class PlumePosterior(Posterior):
     own_shares: NDArray | float | None = 1.0
 
     def __init__(
-        self, signals: list[Signal], site: Site, thorough: bool, fit: tuple[Plume, Particles] | None = None
+        self,
+        signals: list[Signal],
+        site: Site,
+        thorough: bool,
+        fit: tuple[PlumeModel, Particles] | None = None,
     ) -> None:
         """`fit` is for one of several leaks that were fitted together."""
         self.scale, timed = site.scale, any(signal.t_s is not None for signal in signals)
