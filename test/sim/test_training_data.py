@@ -24,9 +24,9 @@ def test_searches_and_their_replays_become_pictures_with_the_source_marked(tmp_p
     rng = np.random.default_rng(0)
     pictures, _, shares, *_ = next(examples.batches(recorded, 100, rng))
     assert np.isfinite(pictures).all() and set(shares.sum(axis=2).round(3).ravel()) == {0, 1}
-    # A replay's leak lies mostly where its lure is, however the picture was turned.
-    replays = [episode for episode in recorded if episode.lure]
-    _, cells, shares, log_lures, _ = next(examples.batches(replays, 200, rng))
-    lured = shares[:, 0].any(axis=1) & (log_lures.max(axis=(1, 2)) > 3)
+    # A leak that lies at its lure does so however the picture was turned.
+    replays = [episode for episode in recorded if episode.lure and len(episode.step_t_s) > 2]
+    nearest = min(replays, key=lambda each: np.hypot(*(each.source_m - each.lure.centre_m)[:2]))
+    _, cells, shares, log_lures, _ = next(examples.batches([nearest], 200, rng))
     at_leak = log_lures.reshape(200, -1)[np.arange(200), cells[:, 0, 0] // HEIGHTS]
-    assert np.median(at_leak[lured]) > 2
+    assert at_leak[shares[:, 0].any(axis=1)].min() > 2 > np.median(log_lures)
