@@ -21,7 +21,7 @@ def sample_leak(
 ) -> tuple[NDArray[np.float64], float]:
     """Equally likely places of a leak other than the known ones, in random order; and the chance of one.
 
-    More `views` of each picture, up to 8, steady the answer.
+    More `views` of each picture, up to 4, steady the answer.
     """
     site = gas_map.site
     focus_m, none = site.bounds.mean(axis=0), 0.0
@@ -52,7 +52,7 @@ def sample_leak(
 
 def _look(picture: NDArray, weights: Weights, views: int) -> tuple[NDArray[np.float64], float]:
     """The chance of each [x, y, height] if the source is in the picture, and the chance that it is."""
-    symmetries = (0, 7, 1, 6, 2, 5, 3, 4)[:views]
+    symmetries = (0, 7, 1, 6)[:views]
     logits, elsewhere = network.run(weights, np.stack([turned(picture, symmetry) for symmetry in symmetries]))
     inside = expit(np.mean(logsumexp(logits, axis=(1, 2, 3)) - elsewhere))
     logits = np.mean([turned_grid(*view, back=True) for view in zip(logits, symmetries, strict=True)], axis=0)

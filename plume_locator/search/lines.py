@@ -40,9 +40,8 @@ def clear_share(is_open: NDArray, gaps_m: NDArray, x: float, y: float, to_x: flo
     steps, most = 1 + int(1.5 * max(abs(to_x - x), abs(to_y - y))), open_share(is_open, x, y, to_x, to_y)
     for step in range(1, round(most * steps) + 1):
         share = step / steps
-        if _between(gaps_m, x + (to_x - x) * share, y + (to_y - y) * share) < first_m + share * (
-            last_m - first_m
-        ):
+        gap_m = _between(gaps_m, x + (to_x - x) * share, y + (to_y - y) * share)
+        if gap_m < first_m + share * (last_m - first_m):
             return (step - 1) / steps
     return most
 

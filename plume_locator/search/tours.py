@@ -44,7 +44,7 @@ class TourValue:
         self._low_m, self._cell_m = np.append(ways.floor.low_m, 0), ways.floor.cell_m
         self._start = np.append(self._on_lattice(robot_m), math.atan2(heading[1], heading[0]))
         self._sources_m = sources_m = posterior.sources_m[:WEIGHED]
-        stops = ways.ends.reshape(-1, 2)[ways.floor.nearest(sources_m)]
+        stops = ways.end_near(sources_m)
         self._known = hypotheses(sources_m, stops, ways.floor, shrink, arena.flying)
         short_m = np.linalg.norm(stops * self._cell_m - self._known.places_m[:2].T, axis=1)
         weights = 1 + OUT_OF_REACH_WEIGHT * (short_m / OUT_OF_REACH_M).clip(max=1)

@@ -70,6 +70,10 @@ class Ways:
     def stop_near_m(self, target_m: NDArray) -> NDArray[np.float64]:
         return self.floor.place_m(self.nearest_stop.flat[self.floor.nearest(target_m)])
 
+    def end_near(self, target_m: NDArray) -> NDArray[np.float64]:
+        """Of `ends`, and so in points of the lattice."""
+        return self.ends.reshape(-1, 2)[self.floor.nearest(target_m)]
+
     def cheapest_stop_m(self) -> NDArray[np.float64]:
         return self.floor.place_m(np.argmin(np.where(self.stops.ravel(), self.costs_m, np.inf)))
 
@@ -85,7 +89,7 @@ class Ways:
         It stops short of the teammates, and is the robot's own place if it must wait for one.
         """
         floor = self.floor
-        end_m = floor.low_m + floor.cell_m * self.ends.reshape(-1, 2)[floor.nearest(target_m)]
+        end_m = floor.low_m + floor.cell_m * self.end_near(target_m)
         leg_end_m = towards(self._robot_m, end_m, longest_m)
         if self._is_in_sight(end_m) and self._may_stop.flat[floor.nearest(leg_end_m)]:
             return towards(self._robot_m, leg_end_m, self._longest_m)
